@@ -1,0 +1,4 @@
+#pragma once
+
+#include "SameSum/mesh/SumBoundary.hpp"
+#include "SameSum/particles/Deposit.hpp"

@@ -1,0 +1,176 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cstdint>
+
+#include "SameSum/support/Spaces.hpp"
+
+// An exact sum is a whole number of units of 2^-1074, written in signed digits of 64 bits. Those digits are a
+// complete set of remainders, so a sum has one spelling, whatever the order of its terms. A digit that wraps carries
+// into the next, so no digit needs headroom, and the 2,176 bits hold 2^77 times the largest double.
+namespace SameSum::Impl {
+
+inline constexpr int least_exponent = -1074;
+inline constexpr int number_limbs = 34;
+inline constexpr int flags_limb = number_limbs;  // holds NonFinite bits
+
+enum NonFinite : std::uint64_t { PlusInfinity = 1, MinusInfinity = 2, NotANumber = 4 };
+
+/// A whole number in two's complement, low word first.
+template <int Words>
+struct Wide {
+  std::uint64_t word[Words];
+
+  [[nodiscard]] KOKKOS_FUNCTION bool is_zero() const {
+    std::uint64_t any = 0;
+    SAMESUM_UNROLL
+    for (int w = 0; w < Words; ++w) any |= word[w];
+    return any == 0;
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION std::uint64_t sign_word() const {
+    return static_cast<std::uint64_t>(static_cast<std::int64_t>(word[Words - 1]) >> 63);
+  }
+
+  KOKKOS_FUNCTION void negate() {
+    std::uint64_t carry = 1;
+    SAMESUM_UNROLL
+    for (int w = 0; w < Words; ++w) {
+      word[w] = ~word[w] + carry;
+      carry = carry != 0 && word[w] == 0 ? 1 : 0;
+    }
+  }
+
+  /// Becomes `*this * 2^bits + low`, for `bits` from 1 to 63.
+  KOKKOS_FUNCTION void shift_in(int bits, std::int64_t low) {
+    SAMESUM_UNROLL
+    for (int w = Words - 1; w > 0; --w) word[w] = (word[w] << bits) | (word[w - 1] >> (64 - bits));
+    word[0] = (word[0] << bits) + static_cast<std::uint64_t>(low);
+    std::int64_t carry = (low >> 63) + (word[0] < static_cast<std::uint64_t>(low) ? 1 : 0);
+    SAMESUM_UNROLL
+    for (int w = 1; w < Words; ++w) {
+      word[w] += static_cast<std::uint64_t>(carry);
+      carry = (carry >> 63) + (word[w] < static_cast<std::uint64_t>(carry) ? 1 : 0);
+    }
+  }
+};
+
+/// `value` units of 2^(position - 1074). The value must leave its top bit spare.
+template <int Words>
+struct Scaled {
+  Wide<Words> value;
+  int position;
+};
+
+template <class T>
+struct Format;
+
+template <>
+struct Format<double> {
+  using Bits = std::uint64_t;
+  static constexpr int fraction_bits = 52;
+  static constexpr int special_exponent = 2047;  // the biased exponent of infinities and NaNs
+  static constexpr int least_position = 0;
+};
+
+template <>
+struct Format<float> {
+  using Bits = std::uint32_t;
+  static constexpr int fraction_bits = 23;
+  static constexpr int special_exponent = 255;
+  static constexpr int least_position = -149 - least_exponent;
+};
+
+/// A floating-point number, taken apart with no floating-point operation.
+template <class T>
+class Parts {
+ public:
+  using Bits = typename Format<T>::Bits;
+
+  KOKKOS_FORCEINLINE_FUNCTION explicit Parts(T value) : bits_(Kokkos::bit_cast<Bits>(value)) {}
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_zero() const { return static_cast<Bits>(bits_ << 1U) == 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_negative() const { return (bits_ >> (8 * sizeof(T) - 1)) != 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_finite() const { return biased_exponent() != Format<T>::special_exponent; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int biased_exponent() const {
+    return static_cast<int>(bits_ >> Format<T>::fraction_bits) & Format<T>::special_exponent;
+  }
+
+  /// For a number that is not finite.
+  [[nodiscard]] KOKKOS_FUNCTION std::uint64_t flag() const {
+    return fraction() != 0 ? NotANumber : is_negative() ? MinusInfinity : PlusInfinity;
+  }
+
+  /// For a normal number: its signed significand.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t normal_significand() const { return with_sign(fraction() | hidden_bit); }
+
+  /// For a finite number.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Scaled<1> scaled() const {
+    const int exponent = biased_exponent();
+    const std::int64_t significand = with_sign(fraction() | (exponent > 0 ? hidden_bit : 0));
+    return {{{static_cast<std::uint64_t>(significand)}}, Format<T>::least_position + (exponent > 0 ? exponent - 1 : 0)};
+  }
+
+ private:
+  static constexpr std::int64_t hidden_bit = std::int64_t{1} << Format<T>::fraction_bits;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t fraction() const { return static_cast<std::int64_t>(bits_) & (hidden_bit - 1); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t with_sign(std::int64_t size) const { return is_negative() ? -size : size; }
+
+  Bits bits_;
+};
+
+/// The normal double with this biased exponent and no fraction.
+KOKKOS_FORCEINLINE_FUNCTION double power_of_two(int biased_exponent) {
+  return Kokkos::bit_cast<double>(static_cast<std::uint64_t>(biased_exponent) << 52U);
+}
+
+/// What carries into the next digit when two digits are added: -1, 0 or 1.
+KOKKOS_FORCEINLINE_FUNCTION int carry_of(std::uint64_t a, std::uint64_t b) {
+  const std::uint64_t sum = a + b;
+  return static_cast<int>((sum & ~(a | b)) >> 63U) - static_cast<int>((a & b & ~sum) >> 63U);
+}
+
+/// A number in signed digits, from limb `first` up.
+template <int Count>
+struct Digits {
+  std::uint64_t digit[Count];
+  int first;
+};
+
+template <int Words>
+KOKKOS_FORCEINLINE_FUNCTION Digits<Words + 1> digits_of(const Scaled<Words>& number) {
+  const int shift = number.position & 63;
+  Digits<Words + 1> digits{{}, number.position >> 6};
+  std::uint64_t lower = 0;
+  std::uint64_t borrowed = 0;
+  SAMESUM_UNROLL
+  for (int w = 0; w <= Words; ++w) {
+    const std::uint64_t word = w < Words ? number.value.word[w < Words ? w : 0] : number.value.sign_word();
+    const std::uint64_t shifted = (word << shift) | (lower >> 1U >> (63 - shift));
+    digits.digit[w] = shifted + borrowed;
+    borrowed = (shifted | digits.digit[w]) >> 63U;
+    lower = word;
+  }
+  return digits;
+}
+
+/// Adds to a sum whose `fetch_add(limb, digit)` returns the limb's old digit. Several threads may add at once if
+/// that is atomic, since each passes on exactly the carry that its own addition caused.
+template <int Words, class FetchAdd>
+KOKKOS_FORCEINLINE_FUNCTION void add_number(const Scaled<Words>& number, const FetchAdd& fetch_add) {
+  auto digits = digits_of(number);
+  std::int64_t carry = 0;
+  SAMESUM_KEEP_LOOP
+  for (int n = 0, limb = digits.first; (n <= Words || carry != 0) && limb < number_limbs; ++n, ++limb) {
+    const std::uint64_t digit = digits.digit[0] + static_cast<std::uint64_t>(carry);
+    carry = carry_of(digits.digit[0], static_cast<std::uint64_t>(carry));
+    if (digit != 0) carry += carry_of(fetch_add(limb, digit), digit);
+    // Shifting keeps the digits in registers, where indexing them would not.
+    SAMESUM_UNROLL
+    for (int w = 0; w < Words; ++w) digits.digit[w] = digits.digit[w + 1];
+    digits.digit[Words] = 0;
+  }
+}
+
+}  // namespace SameSum::Impl

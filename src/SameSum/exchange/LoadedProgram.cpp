@@ -1,0 +1,65 @@
+#include "SameSum/exchange/LoadedProgram.hpp"
+
+#include "SameSum/exchange/HostKernels.hpp"
+#include "SameSum/exchange/Kernels.hpp"
+
+namespace SameSum::Impl {
+
+template <class Exec>
+LoadedProgram<Exec>::LoadedProgram(const Exec& exec, Program program)
+    : passes_(std::move(program.passes)), sections_(std::move(program.sections)) {
+  moves_.adopt(exec, std::move(program.moves));
+  chunks_.adopt(exec, std::move(program.chunks));
+  tiles_.adopt(exec, std::move(program.tiles));
+  terms_.adopt(exec, std::move(program.terms));
+  parcels_.adopt(exec, std::move(program.parcels));
+  exec.fence("SameSum::BoundaryPlan (any instance may use the new tables)");
+}
+
+template <class Exec>
+template <class T>
+void LoadedProgram<Exec>::launch(const Exec& exec, const Pass& pass, const Operand& operand,
+                                 char* buffer,  // NOLINT(readability-non-const-parameter): the kernels write it
+                                 const std::int64_t* section_offsets) const {
+  const char* label = pass.stage == Pass::Packing ? "SameSum::exchange::pack" : "SameSum::exchange::add";
+  const Bound<T> bound{operand, moves_.data(), terms_.data(), parcels_.data(), section_offsets, buffer};
+  const std::int64_t count = pass.last - pass.first;
+  if (pass.over_tiles) {
+    const Tile* tiles = tiles_.data() + pass.first;
+    if constexpr (runs_on_host<Exec>) {
+      for_each_worker(label, exec, [=](int worker, int workers) {
+        run_tiles_on_host(bound, tiles, tiles + count, pass.is_atomic, worker, workers);
+      });
+    } else {
+      for_each_team<RunTiles<T>::threads>(label, exec, count * operand.components, 0,
+                                          RunTiles<T>{bound, tiles, static_cast<int>(count)});
+    }
+    return;
+  }
+  const std::int64_t threads = count * operand.components * chunk_threads;
+  const Chunk* chunks = chunks_.data() + pass.first;
+  const auto chunk_count = static_cast<std::uint32_t>(count);
+  if constexpr (!runs_on_host<Exec>) {
+    if (pass.is_atomic) return for_each_index(label, exec, threads, RunChunks<T, true>{bound, chunks, chunk_count});
+  }
+  for_each_index(label, exec, threads, RunChunks<T, false>{bound, chunks, chunk_count});
+}
+
+template <class Exec>
+void LoadedProgram<Exec>::run(const Exec& exec, Pass::Stage stage, const Operand& operand, char* buffer,
+                              const std::int64_t* section_offsets) const {
+  for (const Pass& pass : passes_) {
+    if (pass.stage != stage) continue;
+    switch (operand.scalar) {
+      case Scalar::Float: launch<float>(exec, pass, operand, buffer, section_offsets); break;
+      case Scalar::Double: launch<double>(exec, pass, operand, buffer, section_offsets); break;
+      case Scalar::Word32: launch<std::uint32_t>(exec, pass, operand, buffer, section_offsets); break;
+      case Scalar::Word64: launch<std::uint64_t>(exec, pass, operand, buffer, section_offsets); break;
+    }
+  }
+}
+
+#define SAMESUM_INSTANTIATE(Exec) template class LoadedProgram<Exec>;
+SAMESUM_FOR_EACH_SPACE(SAMESUM_INSTANTIATE)
+
+}  // namespace SameSum::Impl

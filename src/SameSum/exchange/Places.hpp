@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+
+// What the exchange kernels read. Axes are in the order of the field's memory, fastest first.
+namespace SameSum::Impl {
+
+/// Where one box of a field lies. Strides count scalars.
+struct alignas(16) Patch {
+  void* origin;  // the low corner of the valid points, in component 0
+  std::int64_t stride[3];
+  std::int64_t component_stride;
+};
+
+/// A dense block of points in the exchange buffer: part of a message, or values saved before they are overwritten.
+struct alignas(16) Parcel {
+  std::int64_t first_point;  // in its section
+  std::int32_t extent[3];
+  std::int32_t section;
+};
+
+/// The low corner of a block of values.
+struct alignas(16) Place {
+  std::int32_t holder;  // a local box, or the complement of a parcel's number
+  std::int32_t at[3];
+};
+
+enum class Action : std::int32_t {
+  Add,
+  Copy,
+  Clear,   // to the value that adds as nothing: -0.0
+  Gather,  // becomes the sum of a list of terms
+};
+
+/// One action on a block of points.
+struct alignas(16) Move {
+  Place to;
+  Place from;  // for Gather: `holder` is the first of its terms, and `at[0]` their number
+  std::int32_t extent[3];
+  Action action;
+};
+
+/// What one group of device threads does: part of a move.
+struct alignas(8) Chunk {
+  std::int32_t move;
+  std::uint32_t first_point;
+};
+
+inline constexpr int chunk_threads = 32;
+inline constexpr int points_per_thread = 4;
+inline constexpr int gather_points_per_thread = 1;
+
+/// A run of moves that one team does in turn.
+struct Tile {
+  std::int32_t first_move;
+  std::int32_t last_move;
+  std::int64_t cost_before;  // of all earlier tiles, for sharing them among host threads
+};
+
+enum class Scalar { Float, Double, Word32, Word64 };
+
+/// The part of a field that an exchange works on: `components` arrays whose points hold `lanes` adjacent scalars.
+struct Operand {
+  const Patch* patches;
+  Scalar scalar;
+  int first_component;
+  int components;
+  int lanes;
+};
+
+}  // namespace SameSum::Impl

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "SameSum/exchange/Schedule.hpp"
+#include "SameSum/support/Choices.hpp"
+
+namespace SameSum::Impl {
+
+/// One kernel launch, over a range of chunks or of tiles.
+struct Pass {
+  enum Stage { Packing, BeforeMessages, AfterMessages };
+  Stage stage;
+  bool over_tiles;
+  bool is_atomic;
+  std::int64_t first;
+  std::int64_t last;
+};
+
+/// A schedule as one strategy runs it.
+struct Program {
+  std::vector<Pass> passes;
+  std::vector<Move> moves;
+  std::vector<Chunk> chunks;
+  std::vector<Tile> tiles;  // with one more at the end, for its cost_before
+  std::vector<Place> terms;
+  std::vector<Parcel> parcels;
+  std::vector<Section> sections;
+};
+
+Program compile(Schedule schedule, Op op, Strategy strategy, bool for_host);
+
+}  // namespace SameSum::Impl

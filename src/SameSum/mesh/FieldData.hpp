@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "SameSum/exchange/Schedule.hpp"
+#include "SameSum/geometry/LayoutData.hpp"
+
+namespace SameSum::Impl {
+
+/// One box of the host's memory. Strides count values.
+struct BoxMemory {
+  void* first;     // the lowest ghost point of component 0
+  Index3 extent;   // of the allocation
+  Index3 stride;
+  std::int64_t components;
+  std::int64_t component_stride;
+  Margin ghosts;
+};
+
+/// A View without its type.
+struct ViewShape {
+  void* data;
+  std::vector<std::int64_t> extents;
+  std::vector<std::int64_t> strides;
+};
+
+struct ValueType {
+  Scalar scalar;
+  int scalars;  // two for a complex number
+  int bytes;
+};
+
+/// The boxes in Views whose axes are named by the letters of `axes`: one View each, or one in all if it has a 'b'.
+std::vector<BoxMemory> boxes_in_views(const LayoutData& layout, const std::vector<ViewShape>& views, int rank,
+                                      bool has_all_boxes, std::string_view axes, const Margin& ghosts, int value_bytes);
+
+/// A checked field, without its types. All but the patches is the same on every rank.
+struct FieldData {
+  using Describe = std::function<std::vector<BoxMemory>()>;
+  /// Puts the patches where kernels can read them.
+  using Upload = std::function<std::shared_ptr<const Patch>(const std::vector<Patch>&)>;
+
+  /// Collective. `centerings` has one entry for all components, or one for each.
+  FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& value_type, const std::vector<Centering>& centerings,
+            const Describe& describe_boxes, const Upload& upload);
+
+  /// Throws, on every rank alike, if a box has fewer ghosts than `needed`.
+  void require_ghosts(const char* call, const Margin& needed) const;
+
+  std::shared_ptr<const LayoutData> layout;
+  ValueType type;
+  std::vector<unsigned> nodal;  // of each component
+  AxisOrder order{0, 1, 2};
+  bool is_interleaved = false;  // the components of a point are adjacent
+  Margin least_ghosts;
+  Margin box_with_least_ghosts;
+  std::shared_ptr<const Patch> patches;
+  std::shared_ptr<void> views;  // keeps managed Views alive
+};
+
+/// Some components of a field.
+struct FieldPart {
+  std::shared_ptr<const FieldData> data;
+  int first = 0;
+  int count = 0;
+};
+
+}  // namespace SameSum::Impl

@@ -1,0 +1,301 @@
+#include "SameSum/particles/DepositEngine.hpp"
+
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+#include <bit>
+#include <optional>
+
+#include "SameSum/particles/Coloring.hpp"
+#include "SameSum/particles/HostSplineSource.hpp"
+#include "SameSum/particles/HostSplines.hpp"
+#include "SameSum/particles/Settlement.hpp"
+#include "SameSum/particles/Strategies.hpp"
+#include "SameSum/support/Digest.hpp"
+#include "SameSum/support/PlanState.hpp"
+
+namespace SameSum::Impl {
+
+template <class Exec>
+class DepositEngine<Exec>::State {
+ public:
+  State(const Exec& exec, std::shared_ptr<const LayoutData> layout, DepositSettings settings)
+      : layout_(std::move(layout)), settings_(std::move(settings)), comm_(layout_->comm.get(), deposit_plan_call) {
+    const Kokkos::Profiling::ScopedRegion region("SameSum::DepositPlan");
+    comm_.require_same(deposit_plan_call, "the geometry, the shape or the options", settings_.digest());
+    comm_.collectively(deposit_plan_call, [&] {
+      settings_.check(*layout_);
+      blocks_.emplace(*layout_, settings_.options.drift, settings_.distance());
+    });
+    blocks_->meet_peers(deposit_plan_call, comm_);
+    comm_.collectively(deposit_plan_call, [&] { load(exec); });
+  }
+
+  void start(const Exec& exec, const FieldPart& field, Op op) {
+    if (is_open_) fail(deposit_call, "the plan's last deposit has not finished; finish it first, or use another plan");
+    if (exec_ && *exec_ != exec) exec_->fence("SameSum::deposit (another instance last used these buffers)");
+    exec_ = exec;
+    field_ = field;
+    is_open_ = true;
+    has_sink_ = has_begun_ = false;
+    fault_.clear();
+    target_.is_plain = op == ADD_ATOMIC;
+    attempt([&] {
+      if (!field.data) fail(deposit_call, "the field was moved from; assign it a new one");
+      layout_->require_same(deposit_call, *field.data->layout);
+      settings_.list_rules(field, rules_on_host_);
+      rules_.assign(exec, rules_on_host_);
+      target_.rules = rules_.data();
+      target_.components = field.count;
+      store_.begin(deposit_call, exec, accounts());
+      has_begun_ = true;
+    });
+  }
+
+  /// `reader` selects the host's own path.
+  void add(const GivenLists& given, const Launcher<Exec>& launcher, bool is_spline, const HostReader* reader) {
+    const Kokkos::Profiling::ScopedRegion region("SameSum::deposit");
+    attempt([&] {
+      check_sink();
+      const Strategy strategy = target_.is_plain ? Strategy::Auto : settings_.options.strategy;
+      const Lists on_host = list_particles(given, strategy);
+      const std::int64_t particles = headers_on_host_.back().first_particle;
+      if (particles == 0) return;
+      Job job{target_, on_host, settings_.halo_for(rules_on_host_, layout_->dimensions, is_spline)};
+      if constexpr (!runs_on_host<Exec>) {
+        headers_.assign(*exec_, headers_on_host_);
+        objects_.assign(*exec_, {on_host.objects, (given.count - 1) * given.stride + given.object_bytes});
+        job.lists.headers = headers_.data();
+        job.lists.objects = objects_.data();
+      }
+      const std::int64_t pages_per_account = target_.is_plain ? 1 : 3;
+      const std::int64_t expected = pages_per_account * std::min(accounts(), 4 * particles * target_.components);
+      store_.add_with_room(*exec_, expected, [&] {
+        job.target.pages = store_.pages();
+        run({*exec_, launcher, job, on_host, store_}, strategy, reader);
+      });
+      throw_if_faulty(on_host);
+    });
+  }
+
+  Target open_target() {
+    attempt([&] {
+      if (has_sink_) return;
+      constexpr std::int64_t least_pages = 1 << 14;
+      const auto words = static_cast<std::int64_t>(std::min<std::size_t>(settings_.options.sink_bytes_per_point / 8, account_limbs));
+      store_.reserve(*exec_, std::max(least_pages, store_.last_tally().pages_wanted + accounts() * words));
+      has_sink_ = true;
+    });
+    Target target = target_;
+    target.pages = store_.pages();
+    if (!fault_.empty()) target.components = 0;
+    return target;
+  }
+
+  DepositReport finish() {
+    const Kokkos::Profiling::ScopedRegion region("SameSum::deposit");
+    attempt([&] {
+      check_sink();
+      target_.pages = store_.pages();
+      settlement_->pack(*exec_, target_);
+    });
+    Digest call;
+    for (const ComponentRule& rule : rules_on_host_) call.add(rule.nodal);
+    const std::string own_fault = fault_;
+    const std::string notice = fault_of(deposit_call, [&] { settlement_->announce(deposit_call, call.add(target_.is_plain).value()); });
+    std::array<std::int64_t, 3> any{own_fault.empty() ? 0 : 1, notice.empty() ? 0 : 1, store_.last_tally().dropped_any};
+    comm_.reduce(any, MPI_MAX);
+    if (any[0] != 0 || any[1] != 0) {
+      abandon();
+      comm_.throw_any(any[0] != 0 ? own_fault : notice);
+    }
+
+    const FieldPart field = std::exchange(field_, {});
+    is_open_ = false;
+    DepositReport report{any[2] != 0 ? settlement_->total_dropped(*exec_, target_) : std::vector<double>(field.count)};
+    settlement_->settle(deposit_call, *exec_, target_, store_.last_tally().accounts_opened, field);
+    return report;
+  }
+
+  void abandon() {
+    is_open_ = false;
+    field_ = {};
+    if (has_begun_) store_.discard(*exec_);
+  }
+
+  [[nodiscard]] std::size_t bytes() const {
+    return store_.bytes() + strategies_.bytes() + settlement_->bytes() + host_splines_.bytes() + table_.bytes() +
+           corners_.bytes() + marks_of_.bytes() + marks_.bytes();
+  }
+
+ private:
+  [[nodiscard]] std::int64_t accounts() const { return std::int64_t{target_.blocks.slots + 1} * target_.components; }
+
+  void attempt(const std::function<void()>& work) {
+    if (fault_.empty()) fault_ = fault_of(deposit_call, work);
+  }
+
+  void load(const Exec& exec) {
+    table_.assign(exec, blocks_->table);
+    corners_.assign(exec, blocks_->corners);
+    marks_of_.assign(exec, blocks_->marks_of);
+    marks_.assign(exec, blocks_->marks);
+    target_.blocks = blocks_->on_host();
+    target_.blocks.table = table_.data();
+    target_.blocks.corners = corners_.data();
+    target_.blocks.marks_of = marks_of_.data();
+    target_.blocks.marks = marks_.data();
+    target_.frame = settings_.frame_for(*layout_);
+    target_.has_holes = blocks_->has_holes;
+    target_.drops_in_holes = settings_.options.drop_in_holes;
+    settlement_.emplace(exec, comm_, *blocks_, needs_staging(settings_.options.transport, runs_on_host<Exec>));
+    if (settings_.options.strategy == Strategy::Coloring)
+      strategies_.set_colors(exec, color_classes(blocks_->conflicts(*layout_, settings_.distance())));
+    exec.fence("SameSum::DepositPlan (any instance may use the new tables)");
+  }
+
+  [[nodiscard]] int box_of(const GivenLists& given, std::size_t list, int named) const {
+    if (given.grouping == GivenLists::OneForTheRank) return -1;
+    if (given.grouping == GivenLists::OnePerBox) return layout_->local_boxes[list];
+    if (named < 0 || named >= static_cast<int>(layout_->boxes.size()) || layout_->local_index[named] < 0)
+      fail(deposit_call, "list ", list, " names box ", named, ", which this rank does not own; give it to the box's owner");
+    return named;
+  }
+
+  /// A run should span a block or two, while leaving enough runs to fill a device.
+  [[nodiscard]] int run_length_for(std::int64_t particles, Strategy strategy) const {
+    if (strategy == Strategy::GatherSort) return list_threads;
+    const std::int64_t per_block = particles / std::max(1, target_.blocks.slots);
+    const std::int64_t to_fill = particles / (runs_on_host<Exec> ? 8 * exec_->concurrency() : exec_->concurrency() / 256);
+    return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(std::min(3 * per_block / 2, to_fill), 1024, max_run_length / 2))));
+  }
+
+  Lists list_particles(const GivenLists& given, Strategy strategy) {
+    if (given.grouping == GivenLists::OnePerBox && given.count != layout_->local_boxes.size())
+      fail(deposit_call, "this rank owns ", layout_->local_boxes.size(), " boxes, but ", given.count,
+           " lists of particles were given; follow the layout's local_boxes(), or use InBox");
+    headers_on_host_.assign(given.count + 1, {});
+    for (std::size_t list = 0; list < given.count; ++list) {
+      const GivenLists::Facts facts = given.inspect(given.container, list, target_.components);
+      ListHeader& header = headers_on_host_[list];
+      header.box = box_of(given, list, facts.box);
+      const Region cells = (header.box < 0 ? layout_->domain : layout_->boxes[header.box]).relative_to(layout_->domain.lo);
+      for (int d = 0; d < 3; ++d) {
+        header.cells.lo[d] = static_cast<int>(cells.lo[d]) - settings_.options.drift;
+        header.cells.extent[d] = static_cast<int>(cells.extent(d)) + 2 * settings_.options.drift;
+      }
+      headers_on_host_[list + 1].first_particle = header.first_particle + facts.size;
+    }
+    const int length = run_length_for(headers_on_host_.back().first_particle, strategy);
+    for (std::size_t list = 0; list < given.count; ++list) {
+      ListHeader* header = &headers_on_host_[list];
+      header[1].first_run = header->first_run + (header[1].first_particle - header->first_particle + length - 1) / length;
+    }
+    return {headers_on_host_.data(), static_cast<const char*>(given.first), static_cast<std::int64_t>(given.stride),
+            static_cast<int>(given.count), length, given.grouping == GivenLists::OneForTheRank && blocks_->has_foreign_cells,
+            target_.has_holes && !target_.drops_in_holes};
+  }
+
+  void run(const typename DepositStrategies<Exec>::Call& call, Strategy strategy, [[maybe_unused]] const HostReader* reader) {
+    if (strategy == Strategy::Coloring) return strategies_.by_color(call);
+    if (strategy == Strategy::GatherSort) return strategies_.by_sorting(call, settings_.options.gather_bytes);
+    if constexpr (runs_on_host<Exec>) {
+      if (reader != nullptr) {
+        host_splines_.prepare(call.exec.concurrency(), target_.blocks.slots);
+        for_each_worker("SameSum::deposit::buckets", call.exec, [&](int worker, int workers) { host_splines_.work(call.job, *reader, worker, workers); });
+        store_.read_tally(call.exec);
+        return host_splines_.check();
+      }
+    }
+    strategies_.in_given_order(call);
+  }
+
+  void throw_if_faulty(const Lists& lists) const {
+    const Fault& fault = store_.last_tally().fault;
+    if (fault.kind != 0) fail(deposit_call, describe(fault, *layout_, settings_, lists, target_.components));
+  }
+
+  /// A sink's kernels cannot run again, so running out of pages is an error.
+  void check_sink() {
+    if (!std::exchange(has_sink_, false)) return;
+    const Tally& tally = store_.read_tally(*exec_);
+    throw_if_faulty({});
+    if (store_.ran_out())
+      fail(deposit_call, "the sink's terms span too wide a range for its room; raise the option sink_bytes_per_point from ",
+           settings_.options.sink_bytes_per_point, " to ", 8 * (tally.pages_wanted / accounts() + 2), " (", 8 * account_limbs, " holds any data)");
+  }
+
+  std::shared_ptr<const LayoutData> layout_;
+  DepositSettings settings_;
+  Communicator comm_;
+  std::optional<BlockPlan> blocks_;
+  Table<BlockMap::Entry, Exec> table_;
+  Table<Point, Exec> corners_;
+  Table<int, Exec> marks_of_;
+  Table<BlockMarks, Exec> marks_;
+  PageStore<Exec> store_;
+  DepositStrategies<Exec> strategies_;
+  HostSplines host_splines_;
+  std::optional<Settlement<Exec>> settlement_;
+
+  // The deposit in progress.
+  bool is_open_ = false;
+  bool has_begun_ = false;
+  bool has_sink_ = false;
+  std::optional<Exec> exec_;
+  FieldPart field_;
+  Target target_{};
+  std::string fault_;
+  std::vector<ComponentRule> rules_on_host_;
+  Table<ComponentRule, Exec> rules_;
+  std::vector<ListHeader> headers_on_host_;
+  Table<ListHeader, Exec> headers_;
+  Table<char, Exec> objects_;
+};
+
+template <class Exec>
+DepositEngine<Exec>::DepositEngine(const Exec& exec, std::shared_ptr<const LayoutData> layout, const DepositSettings& settings)
+    : state_(make_shared_until_finalize<State>(exec, std::move(layout), settings)) {}
+
+template <class Exec>
+typename DepositEngine<Exec>::State& DepositEngine<Exec>::state() const {
+  return usable_plan(deposit_call, state_.get());
+}
+
+template <class Exec>
+void DepositEngine<Exec>::start(const Exec& exec, const FieldPart& field, Op op) const {
+  state().start(exec, field, op);
+}
+
+template <class Exec>
+void DepositEngine<Exec>::add(const GivenLists& lists, const Launcher<Exec>& launcher, bool is_spline) const {
+  state().add(lists, launcher, is_spline, nullptr);
+}
+
+template <class Exec>
+void DepositEngine<Exec>::add([[maybe_unused]] const GivenLists& lists, [[maybe_unused]] const HostReader& reader) const {
+  if constexpr (runs_on_host<Exec>) state().add(lists, LauncherFor<Exec, HostSplineSource>({reader}), true, &reader);
+}
+
+template <class Exec>
+Target DepositEngine<Exec>::open_target() const {
+  return state().open_target();
+}
+
+template <class Exec>
+DepositReport DepositEngine<Exec>::finish() const {
+  return state().finish();
+}
+
+template <class Exec>
+void DepositEngine<Exec>::abandon() const noexcept {
+  if (!Kokkos::is_finalized()) fault_of(deposit_call, [&] { state_->abandon(); });
+}
+
+template <class Exec>
+std::size_t DepositEngine<Exec>::bytes() const {
+  return state().bytes();
+}
+
+#define SAMESUM_INSTANTIATE(Exec) template class DepositEngine<Exec>;
+SAMESUM_FOR_EACH_SPACE(SAMESUM_INSTANTIATE)
+
+}  // namespace SameSum::Impl

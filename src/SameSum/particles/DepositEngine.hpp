@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "SameSum/particles/DepositSettings.hpp"
+#include "SameSum/particles/HostReader.hpp"
+#include "SameSum/particles/Launcher.hpp"
+
+namespace SameSum::Impl {
+
+/// The user's lists of particles, without their type.
+struct GivenLists {
+  enum Grouping { OneForTheRank, OnePerBox, NamingTheirBox };
+  struct Facts {
+    std::int64_t size;
+    int box;  // if it names one
+  };
+
+  Grouping grouping;
+  const void* first;
+  std::size_t count;
+  std::size_t stride;
+  std::size_t object_bytes;
+  /// Throws if the list does not fit a field of so many components.
+  Facts (*inspect)(const void* lists, std::size_t list, int components);
+  const void* container;
+};
+
+/// What a DepositPlan does, without the types of its particles. Copies share their state. Since a rank must not
+/// leave a collective call alone, the first fault is kept, and finish() throws it on every rank.
+template <class Exec>
+class DepositEngine {
+ public:
+  DepositEngine(const Exec& exec, std::shared_ptr<const LayoutData> layout, const DepositSettings& settings);
+
+  void start(const Exec& exec, const FieldPart& field, Op op) const;
+  void add(const GivenLists& lists, const Launcher<Exec>& launcher, bool is_spline) const;
+  /// The built-in shapes, on the host.
+  void add(const GivenLists& lists, const HostReader& reader) const;
+  /// For a sink. After a fault it has no components, and takes no terms.
+  [[nodiscard]] Target open_target() const;
+  [[nodiscard]] DepositReport finish() const;
+  void abandon() const noexcept;
+
+  [[nodiscard]] std::size_t bytes() const;
+
+ private:
+  class State;
+  [[nodiscard]] State& state() const;
+
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace SameSum::Impl

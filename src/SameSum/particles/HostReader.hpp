@@ -1,0 +1,50 @@
+#pragma once
+
+#include "SameSum/particles/Sources.hpp"
+
+namespace SameSum::Impl {
+
+/// Where particles are copied to: a column for each direction, and then one for each component asked for.
+struct Columns {
+  double* values;
+  int stride;
+  bool* is_active;
+};
+
+/// Copies particles out of the user's lists. On the host, the built-in shapes are compiled into the library and see
+/// particles only through this.
+struct HostReader {
+  using Load = void (*)(const void* list, const Frame& frame, std::int64_t first, int count, int first_component,
+                        int components, const Columns& to);
+  Load load;
+  bool is_in_cells;
+  int dimensions;
+  int order;
+
+  template <int Dim, int Order, class List>
+  static HostReader of() {
+    return {&load_from<Dim, List>, has_cell_positions<List>, Dim, Order};
+  }
+
+ private:
+  template <int Dim, class List>
+  static void load_from(const void* object, const Frame& frame, std::int64_t first, int count, int first_component,
+                        int components, const Columns& to) {
+    const List& list = *static_cast<const List*>(object);
+    double* __restrict values = to.values;
+    bool* __restrict active = to.is_active;
+    const std::int64_t stride = to.stride;
+    const auto weight = [&](int n, int c) { return widened(ParticleTraits<List>::weight(list, first + n, first_component + c)); };
+    for (int n = 0; n < count; ++n) {
+      const bool is_there = active[n] = is_active(list, first + n);
+      if (!is_there) continue;
+      for (int d = 0; d < Dim; ++d) values[d * stride + n] = raw_position(frame, list, first + n, d);
+      values[Dim * stride + n] = weight(n, 0);
+    }
+    for (int c = 1; c < components; ++c)
+      for (int n = 0; n < count; ++n)
+        if (active[n]) values[(Dim + c) * stride + n] = weight(n, c);
+  }
+};
+
+}  // namespace SameSum::Impl

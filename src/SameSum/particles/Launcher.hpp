@@ -1,0 +1,49 @@
+#pragma once
+
+#include "SameSum/particles/ListKernels.hpp"
+#include "SameSum/particles/TileKernel.hpp"
+
+namespace SameSum::Impl {
+
+/// The kernels that depend on the user's types. Everything else about a deposit is compiled into the library.
+template <class Exec>
+class Launcher {
+ public:
+  virtual void deposit_runs(const Exec& exec, const Job& job, const Batch& batch) const = 0;
+  virtual void find_slots(const Exec& exec, const Job& job, const Batch& batch, int* slots, int* counts) const = 0;
+  virtual void deposit_bins(const Exec& exec, const Job& job, const Batch& batch, const Bins& bins, int teams) const = 0;
+  virtual void list_terms(const Exec& exec, const Job& job, const Batch& batch, const TermList& terms) const = 0;
+
+ protected:
+  ~Launcher() = default;
+};
+
+template <class Exec, class Source>
+class LauncherFor final : public Launcher<Exec> {
+ public:
+  explicit LauncherFor(const Source& source) : source_(source) {}
+
+  void deposit_runs(const Exec& exec, const Job& job, const Batch& batch) const override {
+    for_each_team<tile_threads, 4>("SameSum::deposit::runs", exec, batch.runs, sizeof(TileScratch),
+                                   TileKernel<Source, false>{source_, job, batch, {}});
+  }
+
+  void find_slots(const Exec& exec, const Job& job, const Batch& batch,
+                  int* slots,  // NOLINT(readability-non-const-parameter): the kernel writes both
+                  int* counts) const override {  // NOLINT(readability-non-const-parameter)
+    for_each_team<list_threads>("SameSum::deposit::find_slots", exec, batch.runs, 0, KeyKernel<Source>{source_, job, batch, slots, counts});
+  }
+
+  void deposit_bins(const Exec& exec, const Job& job, const Batch& batch, const Bins& bins, int teams) const override {
+    for_each_team<tile_threads, 4>("SameSum::deposit::bins", exec, teams, sizeof(TileScratch), TileKernel<Source, true>{source_, job, batch, bins});
+  }
+
+  void list_terms(const Exec& exec, const Job& job, const Batch& batch, const TermList& terms) const override {
+    for_each_team<list_threads>("SameSum::deposit::list_terms", exec, batch.runs, 0, GatherKernel<Source>{source_, job, batch, terms});
+  }
+
+ private:
+  Source source_;
+};
+
+}  // namespace SameSum::Impl

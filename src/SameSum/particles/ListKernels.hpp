@@ -1,0 +1,92 @@
+#pragma once
+
+#include "SameSum/exact/TermList.hpp"
+#include "SameSum/particles/Sources.hpp"
+
+// Kernels that visit particles one by one, a team to a run.
+namespace SameSum::Impl {
+
+inline constexpr int list_threads = 256;
+
+/// Calls `visit(n, list, request, located)` for each postponed particle of the team's run that is where it may be.
+template <class Source, class Team, class Visit, class Skip>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_valid(const Team& team, const Source& source, const Job& job, const Batch& batch,
+                                                const Visit& visit, const Skip& skip) {
+  const Run run = job.lists.run(batch.first_run + team.league_rank());
+  const auto& list = job.lists.object<typename Source::List>(run.list);
+  const ListHeader header = job.lists.headers[run.list];
+  batch.for_each_postponed(team, run, [&](int n, int in_batch) {
+    const std::int64_t particle = batch.first_particle + in_batch;
+    const Request request{particle - header.first_particle, particle, 0, 0};
+    Located at{};
+    if (source.read(job.target, list, request.index, particle, at) &&
+        ((job.lists.trusts_own_cells() && header.cells.holds(at.cell)) ||
+         job.lists.care_for(job.target, run.list, at.cell[0], at.cell[1], at.cell[2], particle) != Care::None)) {
+      visit(n, list, request, at);
+    } else {
+      skip(n);
+    }
+  });
+}
+
+/// Finds the block of each postponed particle, and counts the particles of each block.
+template <class Source>
+struct KeyKernel {
+  Source source;
+  Job job;
+  Batch batch;
+  int* slots;
+  int* counts;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    for_each_valid(
+        team, source, job, batch,
+        [&](int n, const auto& /*list*/, const Request& /*request*/, const Located& located) {
+          slots[n] = job.target.blocks.slot_of(job.target.home_of(located.cell));
+          Kokkos::atomic_inc(&counts[slots[n]]);
+        },
+        [&](int n) { slots[n] = -1; });
+  }
+};
+
+struct ListOutlet {
+  const Target& target;
+  const TermList& list;
+  int component;
+  std::int64_t particle;
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Point& point, double term) const { append(target, list, point, component, term, particle); }
+
+  static SAMESUM_OUT_OF_LINE void append(const Target& target, const TermList& list, Point point, int component, double term, std::int64_t particle) {
+    if (is_nothing(term)) return;
+    const auto address = target.address_of(point, component, particle);
+    if (address.offset >= 0 && !list.append({address.is_negated ? -term : term, address.account, address.offset}))
+      target.add_at(address, term, Access::Shared);
+  }
+};
+
+/// Lists all terms for GatherSort. Any that do not fit go straight to the pages.
+template <class Source>
+struct GatherKernel {
+  Source source;
+  Job job;
+  Batch batch;
+  TermList terms;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    for_each_valid(
+        team, source, job, batch,
+        [&](int /*n*/, const auto& list, Request request, const Located& located) {
+          for (; request.component < job.target.components; ++request.component) {
+            request.nodal = job.target.rules[request.component].nodal;
+            ListOutlet outlet{job.target, terms, request.component, request.particle};
+            source.some_terms(job, list, request, located, 0, 1, outlet);
+          }
+        },
+        [](int /*n*/) {});
+  }
+};
+
+}  // namespace SameSum::Impl

@@ -1,0 +1,148 @@
+#pragma once
+
+#include "SameSum/particles/Target.hpp"
+
+// The particles of one call, numbered through all its lists, and cut into runs that one team takes.
+namespace SameSum::Impl {
+
+struct ListHeader {
+  std::int64_t first_particle;
+  std::int64_t first_run;
+  Span cells;  // where its particles may lie
+  int box;     // negative if they may be in any of this rank's boxes
+  int padding;
+};
+
+/// A particle's cell, and how far into it the particle lies, from 0 to 1.
+struct Located {
+  Point cell;
+  double fraction[3];
+};
+
+struct Run {
+  int list;
+  int count;
+  std::int64_t first_particle;
+};
+
+/// What a particle needs.
+enum class Care {
+  None,     // it is masked out, or was reported
+  Windows,  // its terms may be summed before they are checked
+  EachTerm,
+};
+
+struct Lists {
+  const ListHeader* headers;  // with one more at the end
+  const char* objects;        // the user's lists
+  std::int64_t object_stride;
+  int count;
+  int run_length;
+  bool checks_foreign_cells;
+  bool checks_holes;
+
+  template <class List>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const List& object(int list) const {
+    return *reinterpret_cast<const List*>(objects + list * object_stride);
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION int list_with(std::int64_t ListHeader::*first, std::int64_t number) const {
+    int low = 0;
+    for (int size = count; size > 1;) {
+      const int half = size / 2;
+      if (headers[low + half].*first <= number) low += half;
+      size -= half;
+    }
+    return low;
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION Run run(std::int64_t number) const {
+    const int list = list_with(&ListHeader::first_run, number);
+    const std::int64_t first = headers[list].first_particle + (number - headers[list].first_run) * run_length;
+    return {list, static_cast<int>(Kokkos::min<std::int64_t>(run_length, headers[list + 1].first_particle - first)), first};
+  }
+
+  /// Whether care_for can only answer Windows, for a cell within the list's own.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool trusts_own_cells() const { return !checks_foreign_cells && !checks_holes; }
+
+  /// Reports a particle that is not where its list says. The cell must be near the domain.
+  [[nodiscard]] SAMESUM_OUT_OF_LINE Care care_for(const Target& target, int list, int i, int j, int k, std::int64_t particle) const {
+    const Point cell{{i, j, k}};
+    const Span& allowed = headers[list].cells;
+    bool is_allowed = true;
+    for (int d = 0; d < 3; ++d) {
+      const int period = target.frame.period[d];
+      int distance = cell[d] - allowed.lo[d];
+      if (period != 0 && (distance < 0 || distance >= allowed.extent[d])) distance = distance % period + (distance % period < 0 ? period : 0);
+      is_allowed = is_allowed && distance >= 0 && distance < allowed.extent[d];
+    }
+    if (is_allowed) {
+      if (trusts_own_cells()) return Care::Windows;
+      const Point home = target.home_of(cell);
+      const int slot = target.blocks.slot_of(home);
+      const int offset = target.blocks.offset_of(home);
+      if (slot >= 0 && !(checks_foreign_cells && target.blocks.has(Foreign, slot, offset)))
+        return checks_holes && target.blocks.has(NearHole, slot, offset) ? Care::EachTerm : Care::Windows;
+    }
+    target.report(OutsideBox, particle, 0, i, j, k);
+    return Care::None;
+  }
+};
+
+/// How far from a particle's cell its terms can lie.
+struct Halo {
+  Point below;
+  Point above;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Span around(const Span& cells) const {
+    Span points = cells;
+    SAMESUM_UNROLL
+    for (int d = 0; d < 3; ++d) {
+      points.lo[d] -= below[d];
+      points.extent[d] += below[d] + above[d];
+    }
+    return points;
+  }
+};
+
+/// What every kernel over particles gets.
+struct Job {
+  Target target;
+  Lists lists;
+  Halo halo;
+};
+
+/// Runs of particles that are processed together. Within it, particles are counted in 32 bits.
+struct Batch {
+  std::int64_t first_run;
+  std::int64_t first_particle;
+  int runs;
+  int particles;
+  std::uint16_t* strays;  // from each run's start: the places in it of particles that no window took
+  int* postponed;         // how many of each run's strays are left for binning; null if all particles are
+
+  /// Calls `visit(n, particle)` for a run's postponed particles, with numbers in the batch.
+  template <class Team, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_postponed(const Team& team, const Run& run, const Visit& visit) const {
+    const int count = postponed != nullptr ? postponed[team.league_rank()] : run.count;
+    const int first = static_cast<int>(run.first_particle - first_particle);
+    for (int n = team.team_rank(); n < count; n += team.team_size()) visit(first + n, first + (count == run.count ? n : strays[first + n]));
+  }
+};
+
+/// Some of the binned particles of one block.
+struct Bin {
+  int slot;
+  int first;
+  int count;
+};
+
+/// Particles sorted by block.
+struct Bins {
+  const int* particles;  // null when the batch is taken in its own order
+  const Bin* bins;
+  const int* bin_count;  // null if each team has a bin
+  bool is_exclusive;     // no two of these bins reach the same point
+};
+
+}  // namespace SameSum::Impl

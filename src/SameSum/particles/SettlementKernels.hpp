@@ -1,0 +1,175 @@
+#pragma once
+
+#include "SameSum/exchange/Places.hpp"
+#include "SameSum/particles/BlockPlan.hpp"
+
+namespace SameSum::Impl {
+
+/// A message has one of these for each link and component, and then the words of the limbs that they name.
+struct Header {
+  std::uint64_t limbs;
+  std::uint64_t first_word;  // from the start of the message
+};
+inline constexpr int header_words = sizeof(Header) / sizeof(std::uint64_t);
+
+/// Finds each outgoing link's place in its message. Their order there does not matter.
+struct MeasureLinks {
+  Target target;
+  const Link* links;
+  Header* headers;
+  std::uint64_t* words_of_peer;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t index) const {
+    const Link& link = links[index / target.components];
+    const std::uint64_t limbs = target.pages.limb_masks[target.account(link.slot, static_cast<int>(index % target.components))];
+    const std::uint64_t words = static_cast<std::uint64_t>(set_bits(limbs)) * link.span.points();
+    headers[index] = {limbs, words == 0 ? 0 : Kokkos::atomic_fetch_add(&words_of_peer[link.peer], words)};
+  }
+};
+
+struct PackLinks {
+  static constexpr int threads = 128;
+  Target target;
+  const Link* links;
+  const Header* headers;
+  const std::uint64_t* message_start;  // of each peer, and then where its words begin in it
+  int peers;
+  std::uint64_t* buffer;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const int index = team.league_rank();
+    const Link link = links[index / target.components];
+    const std::uint32_t account = target.account(link.slot, index % target.components);
+    std::uint64_t* message = buffer + message_start[link.peer];
+    const Header header{headers[index].limbs, headers[index].first_word + message_start[peers + link.peer]};
+    if (team.team_rank() == 0) reinterpret_cast<Header*>(message)[index - link.first_of_peer * target.components] = header;
+    if (header.limbs == 0) return;
+    for (int n = team.team_rank(); n < link.span.points(); n += team.team_size()) {
+      const int offset = target.blocks.offset_of(link.span.point_at(n));
+      std::uint64_t* word = message + header.first_word + n;
+      for (std::uint64_t rest = header.limbs; rest != 0; rest &= rest - 1, word += link.span.points())
+        *word = target.pages.page(target.pages.entry(account, lowest_set_bit(rest)))[offset];
+    }
+  }
+};
+
+/// The sums that other ranks sent.
+struct Arrivals {
+  const Link* links;
+  const int* links_by_slot;
+  const int* first_of_slot;
+  const int* slots;  // that have any
+  int slot_count;
+  const std::uint64_t* message_start;
+  const std::uint64_t* buffer;
+};
+
+/// One team rounds one account into every copy of its points. The first teams take the accounts that can receive.
+template <class T>
+struct RoundAccounts {
+  static constexpr int threads = 256;
+  Target target;
+  Arrivals arrivals;
+  const Copy* copies;
+  const int* first_copy;
+  const Patch* patches;
+  Point axis_of;  // each direction's place in the patches' strides
+  int first_component;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const int components = target.components;
+    const int receiving = arrivals.slot_count * components;
+    const int index = team.league_rank();
+    const bool receives = index < receiving;
+    const std::uint32_t account =
+        receives ? target.account(arrivals.slots[index / components], index % components) : target.pages.opened[index - receiving];
+    const int slot = static_cast<int>(account) / components;
+    const int component = static_cast<int>(account) - slot * components;
+    if (slot == target.blocks.slots) return;
+    const int first = arrivals.slot_count > 0 ? arrivals.first_of_slot[slot] : 0;
+    const int last = arrivals.slot_count > 0 ? arrivals.first_of_slot[slot + 1] : 0;
+    if (!receives && last > first) return;
+
+    const std::uint64_t own_limbs = target.pages.limb_masks[account];
+    std::uint64_t limbs = own_limbs;
+    for (int a = first; a < last; ++a) limbs |= header_of(arrivals.links_by_slot[a], component).limbs;
+    if (limbs == 0) return;
+
+    for_each_value(team, slot, component, [&](const Point& point, T& value) {
+      const int offset = target.blocks.offset_of(point);
+      value = settled(value, limbs, [&](int limb, const auto& visit) {
+        if (((own_limbs >> limb) & 1U) != 0) visit(target.pages.page(target.pages.entry(account, limb))[offset]);
+        for (int a = first; a < last; ++a) visit_arrival(arrivals.links_by_slot[a], component, point, limb, visit);
+      });
+    });
+    close_account(team, target.pages, account, own_limbs);
+  }
+
+ private:
+  [[nodiscard]] KOKKOS_FUNCTION const Header& header_of(int link_number, int component) const {
+    const Link& link = arrivals.links[link_number];
+    const auto* headers = reinterpret_cast<const Header*>(arrivals.buffer + arrivals.message_start[link.peer]);
+    return headers[(link_number - link.first_of_peer) * target.components + component];
+  }
+
+  template <class Visit>
+  KOKKOS_FUNCTION void visit_arrival(int link_number, int component, const Point& point, int limb, const Visit& visit) const {
+    const Link& link = arrivals.links[link_number];
+    if (!link.span.holds(point)) return;
+    const Header& header = header_of(link_number, component);
+    if (((header.limbs >> limb) & 1U) == 0) return;
+    const int rank = set_bits(header.limbs & ((std::uint64_t{1} << limb) - 1));
+    visit(arrivals.buffer[arrivals.message_start[link.peer] + header.first_word + rank * link.span.points() + link.span.index_of(point)]);
+  }
+
+  template <class Team, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_value(const Team& team, int slot, int component, const Visit& visit) const {
+    const unsigned nodal = target.rules[component].nodal;
+    for (int c = first_copy[slot]; c < first_copy[slot + 1]; ++c) {
+      const Copy& copy = copies[c];
+      Span span = copy.span;
+      SAMESUM_UNROLL
+      for (int d = 0; d < 3; ++d) {
+        const int end = copy.box_corner[d] + copy.box_cells[d] + static_cast<int>((nodal >> d) & 1U);
+        span.extent[d] = Kokkos::min(span.extent[d], end - span.lo[d]);
+      }
+      if (span.points() == 0) continue;
+      const Patch& patch = patches[copy.box];
+      const std::int64_t stride[3] = {patch.stride[axis_of[0]], patch.stride[axis_of[1]], patch.stride[axis_of[2]]};
+      T* values = static_cast<T*>(patch.origin) + (first_component + component) * patch.component_stride;
+      const Point corner = copy.box_corner;
+      for_each_point_of(team, span, [&](const Point& point) {
+        visit(point, values[(point[0] - corner[0]) * stride[0] + (point[1] - corner[1]) * stride[1] + (point[2] - corner[2]) * stride[2]]);
+      });
+    }
+  }
+};
+
+/// Adds up the points of a dropped-terms account, in halves of words so that ranks can add their results too.
+struct SumDropped {
+  static constexpr int threads = 64;
+  static constexpr int flag_count = 3;
+  static constexpr int words = 2 * number_limbs + flag_count;  // per component
+  Target target;
+  std::int64_t* halves;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const std::uint32_t account = target.account(target.blocks.slots, team.league_rank());
+    const std::uint64_t limbs = target.pages.limb_masks[account];
+    for (int w = team.team_rank(); w < words; w += team.team_size()) {
+      const int limb = Kokkos::min(w / 2, int{flags_limb});
+      std::int64_t sum = 0;
+      for (int point = 0; point < page_points && ((limbs >> limb) & 1U) != 0; ++point) {
+        const auto word = static_cast<std::int64_t>(target.pages.page(target.pages.entry(account, limb))[point]);
+        sum += limb == flags_limb ? (word >> (w - 2 * flags_limb)) & 1 : w % 2 == 0 ? word & 0xffffffff : word >> 32;
+      }
+      halves[team.league_rank() * words + w] = sum;
+    }
+    close_account(team, target.pages, account, limbs);
+  }
+};
+
+}  // namespace SameSum::Impl

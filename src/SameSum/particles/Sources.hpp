@@ -1,0 +1,276 @@
+#pragma once
+
+#include "SameSum/particles/Lists.hpp"
+#include "SameSum/particles/Particles.hpp"
+#include "SameSum/particles/Splines.hpp"
+
+// A source turns the user's particles into terms, one component at a time. It gives them to an outlet, which has
+// `add(point, term)`.
+namespace SameSum::Impl {
+
+template <class List>
+KOKKOS_FORCEINLINE_FUNCTION bool is_active(const List& list, std::int64_t i) {
+  if constexpr (requires { ParticleTraits<List>::is_active(list, i); }) {
+    return ParticleTraits<List>::is_active(list, i);
+  } else if constexpr (requires { list.is_active(i); }) {
+    return list.is_active(i);
+  } else {
+    return true;
+  }
+}
+
+template <class List>
+inline constexpr bool has_cell_positions =
+    std::is_same_v<std::remove_cvref_t<decltype(ParticleTraits<List>::position(std::declval<const List&>(), 0, 0))>, CellPosition>;
+
+/// A position in space, or a CellPosition as cells from the domain's corner.
+template <class List>
+KOKKOS_FORCEINLINE_FUNCTION double raw_position(const Frame& frame, const List& list, std::int64_t i, int d) {
+  const auto position = ParticleTraits<List>::position(list, i, d);
+  if constexpr (has_cell_positions<List>) {
+    const auto cell = static_cast<double>(std::int64_t{position.cell} - frame.first_index[d]);
+    const auto sum = static_cast<double>(Strict(cell) + Strict(position.offset));
+    // An offset just below 1 must not round into the next cell.
+    const bool spills = position.offset < 1 && sum == cell + 1;
+    return spills ? Kokkos::bit_cast<double>(Kokkos::bit_cast<std::int64_t>(sum) + (sum > 0 ? -1 : 1)) : sum;
+  } else {
+    return widened(position);
+  }
+}
+
+/// False, after a report, if the position is not near the domain.
+template <int Dim>
+KOKKOS_FORCEINLINE_FUNCTION bool locate_or_report(const Target& target, const double (&raw)[3], bool is_in_cells, std::int64_t particle, Located& located) {
+  const Frame& frame = target.frame;
+  bool is_near = true;
+  located = {};
+  SAMESUM_UNROLL
+  for (int d = 0; d < Dim; ++d) {
+    const double u = is_in_cells ? raw[d] : frame.coordinate<Strict>(d, raw[d]);
+    const bool is_near_here = frame.is_near(d, u);
+    is_near &= is_near_here;
+    const double floor = Kokkos::floor(is_near_here ? u : 0.0);
+    located.cell[d] = static_cast<int>(floor);
+    located.fraction[d] = static_cast<double>(Strict(u) - Strict(floor));
+  }
+  if (!is_near) [[unlikely]]
+    target.report(OutsideDomain, particle, 0, raw[0], raw[1], raw[2]);
+  return is_near;
+}
+
+/// The part of a source that reads positions.
+template <int Dim, class ParticleList>
+struct PositionReader {
+  using List = ParticleList;
+  static constexpr int dimensions = Dim;
+
+  /// False for a particle that is masked out, or far from the domain, which is reported.
+  KOKKOS_FORCEINLINE_FUNCTION bool read(const Target& target, const List& list, std::int64_t i, std::int64_t particle, Located& located) const {
+    if (!is_active(list, i)) return false;
+    double raw[3] = {};
+    SAMESUM_UNROLL
+    for (int d = 0; d < Dim; ++d) raw[d] = raw_position(target.frame, list, i, d);
+    return locate_or_report<Dim>(target, raw, has_cell_positions<List>, particle, located);
+  }
+};
+
+/// The particle that a source is asked for.
+struct Request {
+  std::int64_t index;     // in its list
+  std::int64_t particle;  // in the call
+  int component;
+  unsigned nodal;
+};
+
+/// A term is ((weight * z) * y) * x, where x, y and z are the spline's weights along the axes.
+template <int Dim, int Order>
+struct SplineTerms {
+  static constexpr int width = Order + 1;
+  static constexpr int count = width * (Dim > 1 ? width : 1) * (Dim > 2 ? width : 1);
+
+  /// Terms `first`, `first + step`, ..., in a loop that stays small.
+  template <class Outlet>
+  static KOKKOS_FORCEINLINE_FUNCTION void some(double weight, const Located& located, unsigned nodal, int first, int step, Outlet& outlet) {
+    SAMESUM_KEEP_LOOP
+    for (int number = first; number < count; number += step) {
+      const int digits[3] = {number % width, number / width % width, number / (width * width)};
+      Point point{};
+      Strict term = weight;
+      SAMESUM_UNROLL
+      for (int d = Dim - 1; d >= 0; --d) {
+        const auto stencil = stencil_of<Order, Strict>(located.fraction[d], ((nodal >> d) & 1U) != 0);
+        point[d] = located.cell[d] + stencil.first + digits[d];
+        if (Order > 0) term = term * spline_weight<Order>(stencil.phase, digits[d]);
+      }
+      outlet.add(point, static_cast<double>(term));
+    }
+  }
+
+  /// All terms, unrolled. Each thread starts at another corner of the stencil, so that the particles of one cell,
+  /// which neighbouring threads hold, do not queue at one address.
+  template <class Outlet>
+  static KOKKOS_FORCEINLINE_FUNCTION void all(double weight, const Located& located, unsigned nodal, int thread, Outlet& outlet) {
+    Strict shape[3][width];
+    int index[3][width] = {};
+    SAMESUM_UNROLL
+    for (int d = 0; d < Dim; ++d) {
+      const auto stencil = stencil_of<Order, Strict>(located.fraction[d], ((nodal >> d) & 1U) != 0);
+      const int turn = (d == 0 ? thread : d == 1 ? thread / width : thread / (width * width)) % width;
+      SAMESUM_UNROLL
+      for (int n = 0; n < width; ++n) {
+        shape[d][n] = spline_weight<Order>(stencil.phase, n);
+        index[d][n] = outlet.index_along(d, located.cell[d] + stencil.first + (n + turn) % width);
+      }
+      rotate(shape[d], turn);
+    }
+    SAMESUM_UNROLL
+    for (int k = 0; k < (Dim > 2 ? width : 1); ++k) {
+      const Strict plane = Dim > 2 && Order > 0 ? Strict(weight) * shape[2][k] : weight;
+      SAMESUM_UNROLL
+      for (int j = 0; j < (Dim > 1 ? width : 1); ++j) {
+        const Strict row = Dim > 1 && Order > 0 ? plane * shape[1][j] : plane;
+        SAMESUM_UNROLL
+        for (int i = 0; i < width; ++i)
+          outlet.add_at(index[2][k] + index[1][j] + index[0][i], static_cast<double>(Order > 0 ? row * shape[0][i] : row));
+      }
+    }
+  }
+
+ private:
+  static KOKKOS_FORCEINLINE_FUNCTION void rotate(Strict (&values)[width], int turn) {
+    SAMESUM_UNROLL
+    for (int step = 1; step < width; step *= 2) {
+      Strict turned[width];
+      SAMESUM_UNROLL
+      for (int n = 0; n < width; ++n) turned[n] = (turn & step) != 0 ? values[(n + step) % width] : values[n];
+      SAMESUM_UNROLL
+      for (int n = 0; n < width; ++n) values[n] = turned[n];
+    }
+  }
+};
+
+template <int Dim, int Order, class List>
+struct SplineSource : PositionReader<Dim, List> {
+  using Terms = SplineTerms<Dim, Order>;
+  static constexpr int shares = Terms::count;  // threads that can share one particle
+  static constexpr bool may_exceed_scratch = false;
+
+  /// Terms that tell how large this particle's can be.
+  template <class Outlet>
+  KOKKOS_FORCEINLINE_FUNCTION void probe(const Job&, const List& list, const Request& request, const Located&, Outlet& outlet) const {
+    outlet.add({}, weight_of(list, request));
+  }
+
+  template <class Outlet>
+  KOKKOS_FORCEINLINE_FUNCTION void some_terms(const Job&, const List& list, const Request& request, const Located& located, int first, int step, Outlet& outlet) const {
+    Terms::some(weight_of(list, request), located, request.nodal, first, step, outlet);
+  }
+
+  template <class Outlet>
+  KOKKOS_FORCEINLINE_FUNCTION void all_terms(const Job&, const List& list, const Request& request, const Located& located, int thread, Outlet& outlet) const {
+    Terms::all(weight_of(list, request), located, request.nodal, thread, outlet);
+  }
+
+  static KOKKOS_FORCEINLINE_FUNCTION double weight_of(const List& list, const Request& request) {
+    return widened(ParticleTraits<List>::weight(list, request.index, request.component));
+  }
+};
+
+/// Gives the forms of add() that take one index per direction to a sink that has `put(indices, component, value)`.
+template <int Dim, class Sink>
+class SinkInterface {
+ public:
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t i, int component, T value) const requires(Dim == 1) {
+    static_cast<const Sink*>(this)->put({i, 0, 0}, component, widened(value));
+  }
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t i, std::int64_t j, int component, T value) const requires(Dim == 2) {
+    static_cast<const Sink*>(this)->put({i, j, 0}, component, widened(value));
+  }
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t i, std::int64_t j, std::int64_t k, int component, T value) const requires(Dim == 3) {
+    static_cast<const Sink*>(this)->put({i, j, k}, component, widened(value));
+  }
+};
+
+/// What a user's kernel adds its terms to. The kernel runs once for each component, and the others are ignored.
+template <int Dim, class Outlet>
+class KernelSink : public SinkInterface<Dim, KernelSink<Dim, Outlet>> {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION KernelSink(const Job& job, const Request& request, const Located& located, Outlet& outlet)
+      : job_(job), request_(request), located_(located), outlet_(outlet) {}
+
+  /// The particle's cell, from which its reach is measured.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t cell(int direction) const {
+    return std::int64_t{job_.target.frame.first_index[direction]} + located_.cell[direction];
+  }
+  /// How far into that cell the particle lies, from 0 to 1.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double fraction(int direction) const { return located_.fraction[direction]; }
+  /// The component whose terms count in this pass. A kernel may skip the work for the others.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int component() const { return request_.component; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void put(const std::int64_t (&index)[3], int component, double term) const {
+    if (component != request_.component) {
+      if (static_cast<unsigned>(component) >= static_cast<unsigned>(job_.target.components)) [[unlikely]]
+        job_.target.report(NoSuchComponent, request_.particle, component, 0, 0, 0);
+      return;
+    }
+    Point point{};
+    std::int64_t offset[3] = {};
+    bool is_in_reach = true;
+    SAMESUM_UNROLL
+    for (int d = 0; d < Dim; ++d) {
+      offset[d] = static_cast<std::int64_t>(static_cast<std::uint64_t>(index[d]) - static_cast<std::uint64_t>(cell(d)));
+      is_in_reach &= offset[d] >= -job_.halo.below[0] && offset[d] <= job_.halo.above[0];
+      point[d] = static_cast<int>(static_cast<unsigned>(located_.cell[d]) + static_cast<unsigned>(offset[d]));
+    }
+    if (is_in_reach) [[likely]] {
+      outlet_.add(point, term);
+    } else {
+      job_.target.report(PastReach, request_.particle, component, static_cast<double>(offset[0]), static_cast<double>(offset[1]), static_cast<double>(offset[2]));
+    }
+  }
+
+ private:
+  const Job& job_;
+  const Request& request_;
+  const Located& located_;
+  Outlet& outlet_;
+};
+
+template <int Dim, class List, class Kernel>
+struct KernelSource : PositionReader<Dim, List> {
+  static constexpr int shares = 1;
+  static constexpr bool may_exceed_scratch = true;
+  Kernel kernel;
+
+  template <class Outlet>
+  KOKKOS_FORCEINLINE_FUNCTION void probe(const Job& job, const List& list, const Request& request, const Located& located, Outlet& outlet) const {
+    KernelSink<Dim, Outlet> sink(job, request, located, outlet);
+    kernel(list, request.index, sink);
+  }
+
+  template <class Outlet>
+  KOKKOS_FORCEINLINE_FUNCTION void some_terms(const Job& job, const List& list, const Request& request, const Located& located, int /*first*/, int /*step*/, Outlet& outlet) const {
+    probe(job, list, request, located, outlet);
+  }
+
+  template <class Outlet>
+  KOKKOS_FORCEINLINE_FUNCTION void all_terms(const Job& job, const List& list, const Request& request, const Located& located, int /*thread*/, Outlet& outlet) const {
+    probe(job, list, request, located, outlet);
+  }
+};
+
+/// Sends each term straight to the pages.
+struct DirectOutlet {
+  const Target& target;
+  int component;
+  std::int64_t particle;
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Point& point, double term) const {
+    target.add_term(point[0], point[1], point[2], component, term, particle);
+  }
+};
+
+}  // namespace SameSum::Impl

@@ -1,0 +1,279 @@
+#pragma once
+
+#include "SameSum/exact/Arithmetic.hpp"
+#include "SameSum/exact/Pages.hpp"
+#include "SameSum/support/Choices.hpp"
+
+// Where a term lands. A rank keeps its sums by blocks of the domain, not by boxes, so that walls and periods are
+// resolved here and boxes matter only when the sums are rounded. Indices count from the domain's low corner.
+namespace SameSum::Impl {
+
+struct Point {
+  int at[3];
+
+  KOKKOS_FORCEINLINE_FUNCTION int& operator[](int d) { return at[d]; }
+  KOKKOS_FORCEINLINE_FUNCTION int operator[](int d) const { return at[d]; }
+};
+
+/// A block of points by its corner and size.
+struct Span {
+  Point lo;
+  Point extent;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int points() const { return extent[0] * extent[1] * extent[2]; }
+
+  template <int Dim = 3>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool holds(const Point& point) const {
+    bool inside = true;
+    SAMESUM_UNROLL
+    for (int d = 0; d < Dim; ++d)
+      inside &= static_cast<unsigned>(point[d]) - static_cast<unsigned>(lo[d]) < static_cast<unsigned>(extent[d]);
+    return inside;
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int index_of(const Point& point) const {
+    return point[0] - lo[0] + extent[0] * (point[1] - lo[1] + extent[1] * (point[2] - lo[2]));
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point point_at(unsigned index) const {
+    const unsigned row = index / static_cast<unsigned>(extent[0]);
+    const unsigned plane = row / static_cast<unsigned>(extent[1]);
+    return {{lo[0] + static_cast<int>(index - row * extent[0]), lo[1] + static_cast<int>(row - plane * extent[1]),
+             lo[2] + static_cast<int>(plane)}};
+  }
+};
+
+template <class Visit>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_point_in(const Span& span, const Visit& visit) {
+  for (int k = span.lo[2]; k < span.lo[2] + span.extent[2]; ++k)
+    for (int j = span.lo[1]; j < span.lo[1] + span.extent[1]; ++j)
+      for (int i = span.lo[0]; i < span.lo[0] + span.extent[0]; ++i) visit(Point{{i, j, k}});
+}
+
+/// Shares the points of a span among a team.
+template <class Team, class Visit>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_point_of([[maybe_unused]] const Team& team, const Span& span, const Visit& visit) {
+  KOKKOS_IF_ON_DEVICE((for (int n = team.team_rank(); n < span.points(); n += team.team_size()) visit(span.point_at(n));))
+  KOKKOS_IF_ON_HOST((for_each_point_in(span, visit);))
+}
+
+/// A block has 512 points: 512, 32 by 16, or 8 by 8 by 8.
+KOKKOS_FORCEINLINE_FUNCTION constexpr int block_shift(int dimensions, int d) {
+  return d >= dimensions ? 0 : dimensions == 3 ? 3 : dimensions == 2 ? 5 - d : page_shift;
+}
+
+/// What can be unusual about a cell or point of a block.
+enum Mark {
+  Foreign,      // the cell is too far from this rank's boxes to hold one of its particles
+  Hole,         // the cell is in no box
+  NearHole,     // a particle in the cell might reach a hole
+  Unreachable,  // no particle of this rank can reach the point
+  MarkCount
+};
+
+struct BlockMarks {
+  std::uint64_t bits[MarkCount][page_points / 64];
+};
+
+/// The blocks that this rank can touch, each with a slot number.
+struct BlockMap {
+  struct alignas(16) Entry {
+    Point block;
+    int slot;  // negative where the table is empty
+  };
+
+  const Entry* table;
+  const Point* corners;  // of each slot
+  const int* marks_of;   // each slot's index into `marks`, or -1
+  const BlockMarks* marks;
+  std::uint32_t table_mask;
+  int slots;
+  Point shift;
+
+  static KOKKOS_FORCEINLINE_FUNCTION std::uint32_t hash(const Point& block) {
+    const std::uint32_t mixed = static_cast<std::uint32_t>(block[0]) * 0x9e3779b1U +
+                                static_cast<std::uint32_t>(block[1]) * 0x85ebca77U +
+                                static_cast<std::uint32_t>(block[2]) * 0xc2b2ae3dU;
+    return mixed ^ (mixed >> 15U);
+  }
+
+  /// Negative if this rank has no such block.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int slot_of(const Point& point) const {
+    const Point block{{point[0] >> shift[0], point[1] >> shift[1], point[2] >> shift[2]}};
+    for (std::uint32_t probe = hash(block);; ++probe) {
+      const Entry entry = table[probe & table_mask];
+      if (((entry.block[0] ^ block[0]) | (entry.block[1] ^ block[1]) | (entry.block[2] ^ block[2])) == 0 || entry.slot < 0)
+        return entry.slot;
+    }
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int offset_of(const Point& point) const {
+    const auto low_bits = [&](int d) { return point[d] & ((1 << shift[d]) - 1); };
+    return low_bits(0) | ((low_bits(1) | (low_bits(2) << shift[1])) << shift[0]);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Span span_of(int slot) const {
+    return {corners[slot], {{1 << shift[0], 1 << shift[1], 1 << shift[2]}}};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(Mark mark, int slot, int offset) const {
+    const int index = marks_of[slot];
+    return index >= 0 && ((marks[index].bits[mark][offset / 64] >> (offset % 64)) & 1U) != 0;
+  }
+};
+
+/// The domain, and how positions map onto it.
+struct Frame {
+  double origin[3];
+  double inverse_spacing[3];
+  double top[3];
+  double last[3];  // the largest coordinate inside the domain
+  Point cells;
+  Point first_index;
+  Point period;  // zero between walls
+  int drift;
+
+  /// A position in cells. One just below the domain's top stays inside it, however the product rounds.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double coordinate(int d, double position) const {
+    const auto u = static_cast<double>((Real(position) - Real(origin[d])) * Real(inverse_spacing[d]));
+    return position < top[d] && u > last[d] ? last[d] : u;
+  }
+
+  /// False for a NaN.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_near(int d, double u) const { return u >= -drift && u < cells[d] + drift; }
+};
+
+struct ComponentRule {
+  unsigned nodal;
+  Wall walls[3][2];
+};
+
+enum FaultKind : std::uint32_t { OutsideDomain = 1, OutsideBox, PastReach, InHole, NoSuchComponent, OutOfRank };
+
+/// The point of the domain that takes a term.
+struct Landing {
+  enum Fate { Kept, Dropped, Removed };
+  Point point;
+  bool is_negated;
+  bool is_folded;
+  Fate fate;
+};
+
+struct Target {
+  Pages pages;
+  BlockMap blocks;
+  Frame frame;
+  const ComponentRule* rules;
+  int components;
+  bool is_plain;  // under ADD_ATOMIC
+  bool has_holes;
+  bool drops_in_holes;
+
+  /// The slot after the last holds what was dropped.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint32_t account(int slot, int component) const {
+    return static_cast<std::uint32_t>(slot * components + component);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Landing fold(const Point& point, const ComponentRule& rule) const {
+    Landing landing{point, false, false, Landing::Kept};
+    SAMESUM_UNROLL
+    for (int d = 0; d < 3; ++d) {
+      int& p = landing.point[d];
+      const int cells = frame.cells[d];
+      const int nodal = static_cast<int>((rule.nodal >> d) & 1U);
+      if (p >= nodal && p < cells) continue;
+      if (frame.period[d] != 0) {
+        p = p % cells + (p % cells < 0 ? cells : 0);
+      } else {
+        while (p < 0 || p >= cells + nodal) {
+          const Wall wall = p < 0 ? rule.walls[d][0] : rule.walls[d][1];
+          if (wall == Wall::Drop) return {point, false, true, Landing::Dropped};
+          landing.is_negated ^= wall == Wall::Odd;
+          p = nodal - 1 + (p < 0 ? -p : cells - (p - cells));
+        }
+        if (nodal != 0 && ((p == 0 && rule.walls[d][0] == Wall::Odd) || (p == cells && rule.walls[d][1] == Wall::Odd)))
+          landing.fate = Landing::Removed;
+      }
+      landing.is_folded |= p != point[d];
+    }
+    return landing;
+  }
+
+  /// The cell of the domain that stands for one that may lie outside it.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point home_of(const Point& cell) const { return fold(cell, {}).point; }
+
+  /// A point is in a box if a cell that it touches is.
+  [[nodiscard]] SAMESUM_OUT_OF_LINE bool touches_a_box(const Point& point, unsigned nodal) const {
+    for (unsigned step = 0; step < 8; ++step) {
+      if ((step & ~nodal) != 0) continue;
+      Point cell{};
+      bool exists = true;
+      for (int d = 0; d < 3; ++d) {
+        cell[d] = point[d] - static_cast<int>((step >> d) & 1U);
+        if (cell[d] < 0) cell[d] += frame.period[d];
+        exists = exists && cell[d] >= 0 && cell[d] < frame.cells[d];
+      }
+      const int slot = exists ? blocks.slot_of(cell) : -1;
+      if (slot >= 0 && !blocks.has(Hole, slot, blocks.offset_of(cell))) return true;
+    }
+    return false;
+  }
+
+  SAMESUM_OUT_OF_LINE void report(FaultKind kind, std::int64_t particle, int component, double x, double y, double z) const {
+    pages.report({kind, component, particle, {x, y, z}});
+  }
+
+  /// Where in the pages a term goes.
+  struct Address {
+    std::uint32_t account;
+    int offset;  // negative if the term goes nowhere
+    bool is_negated;
+    bool is_folded;
+    bool is_dropped;
+  };
+
+  /// For a term that is not zero. `particle` is named in any error.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Address address_of(const Point& point, int component, std::int64_t particle) const {
+    const ComponentRule& rule = rules[component];
+    const Landing landing = fold(point, rule);
+    const int offset = blocks.offset_of(landing.point);
+    if (landing.fate == Landing::Removed) return {0, -1, false, false, false};
+    if (landing.fate == Landing::Kept) {
+      const int slot = blocks.slot_of(landing.point);
+      const bool is_reachable = slot >= 0 && !blocks.has(Unreachable, slot, offset);
+      if (is_reachable && !(has_holes && blocks.has(Hole, slot, offset) && !touches_a_box(landing.point, rule.nodal)))
+        return {account(slot, component), offset, landing.is_negated, landing.is_folded, false};
+      if (!is_reachable || !drops_in_holes) {
+        report(is_reachable ? InHole : OutOfRank, particle, component, point[0], point[1], point[2]);
+        return {0, -1, false, false, false};
+      }
+    }
+    if (Kokkos::atomic_load(&pages.tally->dropped_any) == 0) Kokkos::atomic_store(&pages.tally->dropped_any, std::uint32_t{1});
+    return {account(blocks.slots, component), offset, landing.is_negated, true, true};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_at(const Address& to, double term, Access access) const {
+    if (to.offset < 0) return;
+    if (to.is_negated) term = -term;
+    if (is_plain && !to.is_dropped) {
+      pages.add_plain(to.account, to.offset, term, access);
+    } else {
+      pages.add_term(to.account, to.offset, term, access);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_at(const Address& to, Scaled<3> sum, Access access) const {
+    if (to.offset < 0) return;
+    if (to.is_negated) sum.value.negate();
+    pages.add(to.account, to.offset, sum, access);
+  }
+
+  /// The path for any one term, from any thread.
+  SAMESUM_OUT_OF_LINE void add_term(int i, int j, int k, int component, double term, std::int64_t particle) const {
+    if (!Parts<double>(term).is_zero()) add_at(address_of({{i, j, k}}, component, particle), term, Access::Shared);
+  }
+};
+
+KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(double sum) { return Parts<double>(sum).is_zero(); }
+KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(const Scaled<3>& sum) { return sum.value.is_zero(); }
+
+}  // namespace SameSum::Impl
