@@ -59,7 +59,9 @@ esac
 
 rm -rf "$root"
 mkdir -p "$root"
-for package in "$state"/debs/*.deb; do dpkg -x "$package" "$root"; done
+for package in "$state"/debs/*.deb; do
+  if [[ ${package##*/} == *kokkos* ]]; then dpkg -x "$package" "$root"; else dpkg -x "$package" "$root/runtime"; fi
+done
 libraries=$(dirname "$(find "$root/usr/lib" -maxdepth 2 -name cmake)")
 
 # The packaged Kokkos Kernels library belongs to another Kokkos, so only its headers are used.
@@ -80,8 +82,8 @@ toolchain() {
   [[ $flavour != kernels ]] || return 0
   # Programs start through the unpacked loader, which matches the C library that Kokkos was built for.
   local loader
-  loader=$(find "$libraries" -maxdepth 1 -name 'ld-linux*')
-  echo "set(CMAKE_EXE_LINKER_FLAGS_INIT [[\"-Wl,--dynamic-linker=$loader\" \"-Wl,-rpath,$libraries\"" \
+  loader=$(find "$root/runtime" -type f -name 'ld-linux*')
+  echo "set(CMAKE_EXE_LINKER_FLAGS_INIT [[\"-Wl,--dynamic-linker=$loader\" \"-Wl,-rpath,${loader%/*}:$libraries\"" \
     "-Wl,--disable-new-dtags -Wl,--allow-shlib-undefined]])"
   # Debian's Kokkos names no architecture, which would leave its SIMD types scalar.
   local features simd=

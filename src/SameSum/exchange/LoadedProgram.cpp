@@ -31,7 +31,7 @@ void LoadedProgram<Exec>::launch(const Exec& exec, const Pass& pass, const Opera
         run_tiles_on_host(bound, tiles, tiles + count, pass.is_atomic, worker, workers);
       });
     } else {
-      for_each_team<RunTiles<T>::threads>(label, exec, count * operand.components, 0,
+      for_each_team<RunTiles<T>::threads>(label, exec, count * operand.components,
                                           RunTiles<T>{bound, tiles, static_cast<int>(count)});
     }
     return;

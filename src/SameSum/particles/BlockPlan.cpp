@@ -23,8 +23,8 @@ Span span_of(const Region& region) { return {point_of(region.lo), point_of(plus(
 class Lattice {
  public:
   explicit Lattice(const LayoutData& layout) : layout_(layout), points_(layout.domain) {
-    for (int d = 0; d < layout.dimensions; ++d)
-      if (layout.period[d] == 0) ++points_.hi[d];
+    for (int d = 0; d < 3; ++d)
+      if (d < layout.dimensions && layout.period[d] == 0) ++points_.hi[d];
   }
 
   [[nodiscard]] Margin margin(std::int64_t width) const {

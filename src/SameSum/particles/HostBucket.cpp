@@ -1,3 +1,6 @@
+// FIXME_NVCC: its device pass would compile these host-only loops, slowly and with warnings.
+#ifndef __CUDA_ARCH__
+
 #include "SameSum/particles/HostBucket.hpp"
 
 #include <cmath>
@@ -318,3 +321,5 @@ void BucketSummer::add_bucket(const Bucket& bucket) {
 }
 
 }  // namespace SameSum::Impl
+
+#endif

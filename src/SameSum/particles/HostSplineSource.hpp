@@ -22,9 +22,9 @@ struct SplineTermList {
   };
 
   SplineTermList(int dimensions, int order, double weight, const Located& located, unsigned nodal);
-  void add(const Point& point, double term) { entries[count++] = {point, term}; }
+  KOKKOS_FUNCTION void add(const Point& point, double term) { entries[count++] = {point, term}; }
 
-  std::array<Entry, 125> entries;
+  Entry entries[125];
   int count = 0;
 };
 

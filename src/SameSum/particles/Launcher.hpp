@@ -24,22 +24,22 @@ class LauncherFor final : public Launcher<Exec> {
   explicit LauncherFor(const Source& source) : source_(source) {}
 
   void deposit_runs(const Exec& exec, const Job& job, const Batch& batch) const override {
-    for_each_team<tile_threads, 4>("SameSum::deposit::runs", exec, batch.runs, sizeof(TileScratch),
+    for_each_team<tile_threads, 4>("SameSum::deposit::runs", exec, batch.runs,
                                    TileKernel<Source, false>{source_, job, batch, {}});
   }
 
   void find_slots(const Exec& exec, const Job& job, const Batch& batch,
                   int* slots,  // NOLINT(readability-non-const-parameter): the kernel writes both
                   int* counts) const override {  // NOLINT(readability-non-const-parameter)
-    for_each_team<list_threads>("SameSum::deposit::find_slots", exec, batch.runs, 0, KeyKernel<Source>{source_, job, batch, slots, counts});
+    for_each_team<list_threads>("SameSum::deposit::find_slots", exec, batch.runs, KeyKernel<Source>{source_, job, batch, slots, counts});
   }
 
   void deposit_bins(const Exec& exec, const Job& job, const Batch& batch, const Bins& bins, int teams) const override {
-    for_each_team<tile_threads, 4>("SameSum::deposit::bins", exec, teams, sizeof(TileScratch), TileKernel<Source, true>{source_, job, batch, bins});
+    for_each_team<tile_threads, 4>("SameSum::deposit::bins", exec, teams, TileKernel<Source, true>{source_, job, batch, bins});
   }
 
   void list_terms(const Exec& exec, const Job& job, const Batch& batch, const TermList& terms) const override {
-    for_each_team<list_threads>("SameSum::deposit::list_terms", exec, batch.runs, 0, GatherKernel<Source>{source_, job, batch, terms});
+    for_each_team<list_threads>("SameSum::deposit::list_terms", exec, batch.runs, GatherKernel<Source>{source_, job, batch, terms});
   }
 
  private:

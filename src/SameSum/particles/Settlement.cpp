@@ -69,7 +69,7 @@ void Settlement<Exec>::pack(const Exec& exec, const Target& target) {
   }
   sent_.reserve(with_room_to_grow(end_of(sends_), sent_.capacity()));
   copy_bytes<Space, Host>(exec, starts_.data(), starts_on_host_.data(), 2 * peers * word_bytes);
-  for_each_team<PackLinks::threads>("SameSum::deposit::pack", exec, header_count, 0,
+  for_each_team<PackLinks::threads>("SameSum::deposit::pack", exec, header_count,
                                     PackLinks{target, outgoing_.data(), headers_.data(), starts_.data(), static_cast<int>(peers),
                                               reinterpret_cast<std::uint64_t*>(sent_.data())});
   if (is_staged_) {
@@ -116,7 +116,7 @@ void Settlement<Exec>::settle(const char* call, const Exec& exec, const Target& 
   for (int axis = 0; axis < 3; ++axis) axis_of[field.data->order[axis]] = axis;
   const auto round = [&](auto zero) {
     using Kernel = RoundAccounts<decltype(zero)>;
-    for_each_team<Kernel::threads>("SameSum::deposit::round", exec, std::int64_t{arrivals.slot_count} * target.components + accounts_opened, 0,
+    for_each_team<Kernel::threads>("SameSum::deposit::round", exec, std::int64_t{arrivals.slot_count} * target.components + accounts_opened,
                                    Kernel{target, arrivals, copies_.data(), first_copy_.data(), field.data->patches.get(), axis_of, field.first});
   };
   if (field.data->type.scalar == Scalar::Float) {
@@ -131,7 +131,7 @@ std::vector<double> Settlement<Exec>::total_dropped(const Exec& exec, const Targ
   const std::size_t words = std::size_t{SumDropped::words} * target.components;
   counts_.reserve(words);
   counts_on_host_.reserve(words);
-  for_each_team<SumDropped::threads>("SameSum::deposit::sum_dropped", exec, target.components, 0,
+  for_each_team<SumDropped::threads>("SameSum::deposit::sum_dropped", exec, target.components,
                                      SumDropped{target, reinterpret_cast<std::int64_t*>(counts_.data())});
   copy_bytes<Host, Space>(exec, counts_on_host_.data(), counts_.data(), words * word_bytes);
   exec.fence("SameSum::deposit (the host reports what was dropped)");

@@ -70,7 +70,7 @@ int DepositStrategies<Exec>::bin(const Call& call, const Batch& batch, std::int6
   call.launcher.find_slots(call.exec, call.job, batch, slots_.data(), counts_.data());
   for_each_index("SameSum::deposit::place_bins", call.exec, slots,
                  PlaceBins{one_per_slot ? slots_by_color_.data() : nullptr, counts_.data(), counts_.data() + slots, bins_.data()});
-  for_each_team<list_threads>("SameSum::deposit::fill_bins", call.exec, batch.runs, 0,
+  for_each_team<list_threads>("SameSum::deposit::fill_bins", call.exec, batch.runs,
                               FillBins{call.job.lists, batch, slots_.data(), counts_.data(), binned_.data()});
   return bins;
 }

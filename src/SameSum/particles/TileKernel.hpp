@@ -275,17 +275,14 @@ class TileTeam {
 
 template <class Source, bool IsBinned>
 struct TileKernel {
+  using Scratch = TileScratch;
   Source source;
   Job job;
   Batch batch;
   Bins bins;
 
   template <class Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    auto& scratch = *static_cast<TileScratch*>(team.team_shmem().get_shmem(sizeof(TileScratch)));
-#ifdef __CUDA_ARCH__
-    __builtin_assume(__isShared(&scratch));
-#endif
+  KOKKOS_FUNCTION void operator()(const Team& team, Scratch& scratch) const {
     TileTeam<Source, Team, IsBinned> worker(team, scratch, source, job, batch, bins);
     if constexpr (!IsBinned) {
       worker.take_run(team.league_rank());

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
+#include <atomic>
 #include <cfenv>
 #include <memory>
 #include <type_traits>
@@ -65,7 +67,7 @@ class DefaultFloatMode {
   std::fenv_t saved_{};
 };
 
-/// Calls `work(worker, workers)` once on each thread of a host space.
+/// Calls `work(worker, workers)` once on each thread of a host space, and returns when all are done.
 template <class Exec, class Work>
 void for_each_worker(const char* label, const Exec& exec, const Work& work) {
   const int workers = exec.concurrency();
@@ -73,6 +75,9 @@ void for_each_worker(const char* label, const Exec& exec, const Work& work) {
     const DefaultFloatMode mode;
     work(worker, workers);
   });
+#ifdef KOKKOS_ENABLE_HPX
+  exec.fence("SameSum (HPX is the one host backend that returns early)");
+#endif
 }
 
 /// Calls `work(i)` for each i below `count`, in the default floating-point mode.
@@ -89,28 +94,65 @@ void for_each_index(const char* label, const Exec& exec, std::int64_t count, con
   }
 }
 
+/// On the host a team is one thread.
+struct SoloTeam {
+  int number;
+
+  [[nodiscard]] KOKKOS_FUNCTION int league_rank() const { return number; }
+  static KOKKOS_FUNCTION constexpr int team_rank() { return 0; }
+  static KOKKOS_FUNCTION constexpr int team_size() { return 1; }
+  static KOKKOS_FUNCTION void team_barrier() {}
+};
+
 template <class Work>
-struct TeamWork {
+concept UsesScratch = requires { typename Work::Scratch; };
+
+template <class Work>
+struct WithScratch {
   Work work;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
-    KOKKOS_IF_ON_HOST((const DefaultFloatMode mode; work(team);))
-    KOKKOS_IF_ON_DEVICE((work(team);))
+    using Scratch = typename Work::Scratch;
+    auto* scratch = static_cast<Scratch*>(team.team_shmem().get_shmem(sizeof(Scratch)));
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isShared(scratch));
+#endif
+    work(team, *scratch);
   }
 };
 
-/// Calls `work(team)` for `count` teams: of `Threads` threads on a device, and of one on the host.
+/// Calls `work(team)` for `count` teams, of `Threads` threads on a device. If `Work` names a type Scratch, the call is
+/// `work(team, scratch)`, with one uninitialized object for the team.
 template <int Threads, int TeamsPerProcessor = 1, class Exec, class Work>
-void for_each_team(const char* label, const Exec& exec, std::int64_t count, std::size_t scratch, const Work& work) {
+void for_each_team(const char* label, const Exec& exec, std::int64_t count, const Work& work) {
   if (count == 0) return;
-  using Sharing = Kokkos::Schedule<std::conditional_t<runs_on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>>;
-  using Policy = Kokkos::TeamPolicy<Exec, Sharing, Kokkos::LaunchBounds<Threads, TeamsPerProcessor>>;
-  Policy policy(exec, static_cast<int>(count), runs_on_host<Exec> ? 1 : Threads);
-  if (scratch > 0) policy.set_scratch_size(0, Kokkos::PerTeam(scratch));
-  // Without the hint, a functor of over 512 bytes is copied to constant memory, which waits for earlier kernels.
-  const auto direct = Kokkos::Experimental::WorkItemProperty::HintLightWeight;
-  Kokkos::parallel_for(label, Kokkos::Experimental::require(policy, direct), TeamWork<Work>{work});
+  if constexpr (runs_on_host<Exec>) {
+    std::atomic<std::int64_t> taken = 0;
+    for_each_worker(label, exec, [&](int /*worker*/, int workers) {
+      const std::int64_t step = 1 + count / (std::int64_t{64} * workers);
+      for (auto first = taken.fetch_add(step); first < count; first = taken.fetch_add(step)) {
+        for (SoloTeam team{static_cast<int>(first)}; team.number < std::min(count, first + step); ++team.number) {
+          if constexpr (UsesScratch<Work>) {
+            typename Work::Scratch scratch;
+            work(team, scratch);
+          } else {
+            work(team);
+          }
+        }
+      }
+    });
+  } else {
+    Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Threads, TeamsPerProcessor>> policy(exec, static_cast<int>(count), Threads);
+    // Without the hint, a functor of over 512 bytes is copied to constant memory, which waits for earlier kernels.
+    const auto direct = Kokkos::Experimental::WorkItemProperty::HintLightWeight;
+    if constexpr (UsesScratch<Work>) {
+      policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(typename Work::Scratch)));
+      Kokkos::parallel_for(label, Kokkos::Experimental::require(policy, direct), WithScratch<Work>{work});
+    } else {
+      Kokkos::parallel_for(label, Kokkos::Experimental::require(policy, direct), work);
+    }
+  }
 }
 
 }  // namespace Impl

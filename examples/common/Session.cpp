@@ -1,0 +1,55 @@
+#include "common/Session.hpp"
+
+#include <mpi.h>
+
+#include <Kokkos_Core.hpp>
+#include <chrono>
+#include <iostream>
+
+namespace Examples {
+namespace {
+
+/// A failure of only some ranks, such as a lack of memory, must not leave the others waiting.
+bool all_ranks_follow() {
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+  int done = 0;
+  while (done == 0 && std::chrono::steady_clock::now() < deadline) MPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
+  return done != 0;
+}
+
+}  // namespace
+
+int world_rank() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+int world_size() {
+  int size = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  return size;
+}
+
+int run_program(int& argc, char** argv, const std::function<int()>& body) {
+  // Kokkos warns when this is unset, and ranks that share cores must not be pinned to the same one.
+  setenv("OMP_PROC_BIND", "false", 0);
+  MPI_Init(&argc, &argv);
+  int status = 1;
+  {
+    const Kokkos::ScopeGuard kokkos(argc, argv);
+    try {
+      status = body();
+    } catch (const std::exception& error) {
+      const bool is_shared = all_ranks_follow();
+      if (world_rank() == 0 || !is_shared) std::cerr << "error: " << error.what() << std::endl;
+      if (!is_shared) MPI_Abort(MPI_COMM_WORLD, status);
+    }
+  }
+  MPI_Finalize();
+  return status;
+}
+
+}  // namespace Examples

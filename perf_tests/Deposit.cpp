@@ -1,0 +1,65 @@
+#include "ParticleInput.hpp"
+
+namespace Bench {
+namespace {
+
+/// A deposit as a user would write it: plain doubles, which the compiler may fuse.
+template <int Order>
+struct PlainSpline {
+  const double* positions;
+  const double* weights;
+  std::int64_t position_stride;
+  std::int64_t weight_stride;
+  int components;
+  double cells;
+  double shift;  // from a position in cells to where its stencil starts
+
+  template <class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t p, const Sink& sink) const {
+    int first[3];
+    double shape[3][Order + 1];
+    for (int d = 0; d < 3; ++d) {
+      const double u = positions[p + d * position_stride] * cells - shift;
+      const double floor = Kokkos::floor(u);
+      first[d] = static_cast<int>(floor);
+      for (int n = 0; n <= Order; ++n) shape[d][n] = SameSum::Impl::spline_weight<Order>(u - floor, n);
+    }
+    for (int c = 0; c < components; ++c) {
+      const double weight = weights[p + c * weight_stride];
+      for (int k = 0; k <= Order; ++k)
+        for (int j = 0; j <= Order; ++j)
+          for (int i = 0; i <= Order; ++i)
+            sink.add(std::int64_t{first[0]} + i, std::int64_t{first[1]} + j, std::int64_t{first[2]} + k, c, weight * shape[2][k] * shape[1][j] * shape[0][i]);
+    }
+  }
+};
+
+template <int Order = 0>
+void add_variants(const Case& given, const ParticleSettings& settings, int order) {
+  if constexpr (Order < 4)
+    if (order > Order) return add_variants<Order + 1>(given, settings, order);
+  const LazyInput<ParticleInput, ParticleSettings> lazy(settings);
+  add_deposit_variants(given, lazy, SameSum::BSpline<Order>{}, [](const ParticleInput& input, const auto& rows) {
+    return SameSum::Particles(Kokkos::subview(input.positions, rows, Kokkos::ALL), Kokkos::subview(input.weights, rows, Kokkos::ALL));
+  });
+  add_in_kernel_variants(given, lazy, (Order + 1) / 2 + (Order % 2 == 0 && settings.centering[0].is_nodal(0) ? 1 : 0), [](const ParticleInput& input) {
+    return PlainSpline<Order>{input.positions.data(),
+                              input.weights.data(),
+                              static_cast<std::int64_t>(input.positions.stride(1)),
+                              static_cast<std::int64_t>(input.weights.stride(1)),
+                              input.settings.components,
+                              static_cast<double>(input.settings.cells),
+                              0.5 * SameSum::Impl::spline_half_steps(Order, input.settings.centering[0].is_nodal(0))};
+  });
+}
+
+}  // namespace
+
+void add_deposit_case(Case& given) {
+  ParticleSettings settings(given);
+  settings.components = settings.weights = given.small_number("comps", 1, 1, 64);
+  if (given.number("nodal", 0, 0, 1) == 1) settings.centering = {SameSum::Centering::node()};
+  add_variants(given, settings, given.small_number("order", 1, 0, 4));
+}
+
+}  // namespace Bench

@@ -1,0 +1,79 @@
+#include <benchmark/benchmark.h>
+
+#include <iostream>
+
+#include "Case.hpp"
+#include "common/Session.hpp"
+
+namespace {
+
+constexpr const char* usage = R"(usage: samesum-bench [--case "OPERATION KEY=VALUE ..."]... [Google Benchmark's options]
+
+With no --case it runs a standard table. The operations, with their defaults:
+  sum_boundary  cells=128 box=32 ghost=2 dst=0 comps=1 nodal=0 order=left|right, or boxes=FILE for cells and box
+  deposit       cells=96 box=32 order=1 ppc=8 arrangement=tile|cell|random clustered=0 moved=0 (percent)
+                spread=0 (bits) comps=1 nodal=0 lists=box|rank, or particles=N for ppc
+  esirkepov     cells=96 box=32 ppc=8 arrangement=tile|cell|random clustered=0
+  scatter_add   n=16777216 bins=65536
+)";
+
+std::vector<std::string> standard_table() {
+  return {"sum_boundary cells=64 box=32 ghost=2 comps=1",
+          "sum_boundary cells=128 box=16 ghost=2 comps=1",
+          "sum_boundary cells=256 box=32 ghost=2 comps=1",
+          "sum_boundary cells=256 box=64 ghost=2 comps=4",
+          "sum_boundary cells=256 box=128 ghost=4 comps=3",
+          "deposit cells=64 box=32 order=1 ppc=8 arrangement=tile clustered=0",
+          "deposit cells=64 box=32 order=1 ppc=8 arrangement=cell clustered=1"};
+}
+
+void add_case(const std::string& text) {
+  const std::map<std::string, void (*)(Bench::Case&)> operations{{"sum_boundary", Bench::add_boundary_case},
+                                                                 {"deposit", Bench::add_deposit_case},
+                                                                 {"esirkepov", Bench::add_esirkepov_case}};
+  Bench::Case given(text);
+  if (!operations.contains(given.operation())) throw std::runtime_error("'" + given.operation() + "' is no operation\n" + usage);
+  operations.at(given.operation())(given);
+  given.require_all_used();
+}
+
+class SilentReporter : public benchmark::BenchmarkReporter {
+  bool ReportContext(const Context& /*unused*/) override { return true; }
+  void ReportRuns(const std::vector<Run>& /*unused*/) override {}
+};
+
+int run(int argc, char** argv) {
+  std::vector<std::string> cases;
+  std::vector<char*> others;
+  const bool reports = Examples::world_rank() == 0;
+  for (int a = 0; a < argc; ++a) {
+    const std::string argument = argv[a];
+    if (argument == "--help" || argument == "-h") {
+      if (reports) std::cout << usage;
+      return 0;
+    }
+    if (argument == "--case" && a + 1 < argc) {
+      cases.emplace_back(argv[++a]);
+    } else if (argument.starts_with("--case=")) {
+      cases.push_back(argument.substr(argument.find('=') + 1));
+    } else if (reports || !argument.starts_with("--benchmark_out")) {
+      others.push_back(argv[a]);
+    }
+  }
+  auto count = static_cast<int>(others.size());
+  benchmark::Initialize(&count, others.data());
+  if (count > 1) throw std::runtime_error(std::string("'") + others[1] + "' is no option\n" + usage);
+  for (const std::string& text : cases.empty() ? standard_table() : cases) add_case(text);
+
+  const std::shared_ptr<void> inputs(nullptr, [](void* /*unused*/) { Bench::free_inputs(); });
+  SilentReporter silent;
+  benchmark::RunSpecifiedBenchmarks(reports ? nullptr : &silent);
+  benchmark::Shutdown();
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return Examples::run_program(argc, argv, [&] { return run(argc, argv); });
+}

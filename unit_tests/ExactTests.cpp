@@ -1,0 +1,139 @@
+#include <SameSum/exact/LongSum.hpp>
+#include <SameSum/exact/ScratchWindow.hpp>
+#include <SameSum/particles/Sources.hpp>
+#include <limits>
+#include <numeric>
+
+#include "support/Checks.hpp"
+#include "support/PlainDeposit.hpp"
+
+namespace Tests {
+namespace {
+
+using SameSum::Impl::LongSum;
+using Limits = std::numeric_limits<double>;
+
+template <class T>
+void expect_exact(const std::vector<double>& terms, T old) {
+  LongSum sum;
+  for (const double term : terms) sum.add_term(term);
+  EXPECT_TRUE(same_bits(sum.rounded(old), exact_sum(terms, old))) << ::testing::PrintToString(terms) << " + " << old;
+}
+
+/// Few set bits at any exponent, which makes ties, long carries and cancellation common.
+double sparse_number(Random& random, int centre, int spread) {
+  const double size = std::array{1.0, 1.5, 2 - 0x1p-52, 1 + 0x1p-52, 1 + random.uniform()}[random.between(0, 4)];
+  return std::ldexp(random.between(0, 1) == 0 ? size : -size, std::min(centre + random.between(-spread, spread), 1023));
+}
+
+TEST(LongSum, MatchesMpfrOverTheWholeRange) {
+  Random random(1);
+  for (int trial = 0; trial < 40000 && !HasFailure(); ++trial) {
+    const int centre = trial % 2 == 0 ? random.between(-1100, 1030) : random.between(-160, 130);
+    const int spread = std::array{1, 30, 70, 140, 2000}[trial % 5];
+    std::vector<double> terms(random.between(0, 7));
+    for (double& term : terms) term = sparse_number(random, centre, spread);
+    if (trial % 3 == 0 && !terms.empty()) terms.push_back(-terms.front());
+    const double old = trial % 7 == 0 ? -0.0 : sparse_number(random, centre, spread);
+    expect_exact(terms, old);
+    expect_exact(terms, std::abs(old) < 1e38 ? static_cast<float>(old) : 0.0F);
+  }
+}
+
+TEST(LongSum, BreaksTiesByTheSmallestTerm) {
+  for (int exponent = -960; exponent < 1000; ++exponent)
+    for (const double odd : {0.0, 0x1p-52})
+      for (const double nudge : {-Limits::denorm_min(), 0.0, Limits::denorm_min()})
+        for (const double sign : {-1.0, 1.0}) expect_exact({sign * std::ldexp(1 + odd, exponent), sign * std::ldexp(0x1p-53, exponent), nudge}, 0.0);
+}
+
+TEST(LongSum, FollowsIeeeAtTheEdges) {
+  const std::vector<double> edges{0.0, -0.0, 1.0, Limits::max(), -Limits::max(), 0x1p970, Limits::denorm_min(), -Limits::min(),
+                                  Limits::infinity(), -Limits::infinity(), -Limits::quiet_NaN()};
+  for (const double a : edges)
+    for (const double b : edges)
+      for (const double old : edges) expect_exact({a, b, a}, old);
+}
+
+TEST(LongSum, APlainSumFailsTheSameCheck) {
+  const std::vector<double> terms{1e16, 1, -1e16};
+  EXPECT_EQ(exact_sum<double>(terms), 1);
+  EXPECT_NE(std::accumulate(terms.begin(), terms.end(), 0.0), 1);
+  expect_exact(terms, 0.0);
+}
+
+TEST(ScratchWindow, KeepsOrSpillsEveryBit) {
+  Random random(2);
+  int spills = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    const int top = random.between(-1074, 1023);
+    std::array<std::uint32_t, SameSum::Impl::ScratchWindow::max_limbs> words{};
+    const SameSum::Impl::ScratchWindow window(words.data(), 1, 4 + trial % 2, top + 1023);
+    window.clear(SameSum::Impl::SoloTeam{});
+    LongSum sum;
+    std::vector<double> terms(5000);
+    for (double& term : terms) {
+      // Terms of one sign at the top overflow the last limb.
+      term = trial % 3 == 0 ? std::ldexp(-1.99, top) : sparse_number(random, top - 50, 55);
+      window.add(0, term, [&](double rest) {
+        sum.add_term(rest);
+        ++spills;
+      });
+    }
+    sum.add(window.sum_at(0));
+    for (const double term : terms) sum.add_term(-term);
+    EXPECT_EQ(sum.rounded<double>(), 0) << trial;
+  }
+  EXPECT_GT(spills, 0);
+  EXPECT_LT(spills, 300 * 5000 / 3);
+}
+
+long double b_spline(int order, long double x) {
+  if (order == 0) return x >= -0.5L && x < 0.5L ? 1 : 0;
+  const long double half = (order + 1) / 2.0L;
+  return ((half + x) * b_spline(order - 1, x + 0.5L) + (half - x) * b_spline(order - 1, x - 0.5L)) / order;
+}
+
+TEST(Splines, TheDocumentedFormulasAreBSplines) {
+  Random random(3);
+  for (int order = 0; order <= 4; ++order) {
+    for (int trial = 0; trial < 200; ++trial) {
+      const double phase = random.uniform();
+      const auto weights = plain_spline_weights(order, phase);
+      for (int n = 0; n <= order; ++n) EXPECT_NEAR(weights[n], static_cast<double>(b_spline(order, phase + (order - 1) / 2.0L - n)), 4e-16);
+    }
+  }
+}
+
+/// Collects the terms of a stencil around cell 2 of a cube of 8.
+struct Cube {
+  double terms[512] = {};
+
+  static KOKKOS_FUNCTION int index_along(int d, int coordinate) { return coordinate << (3 * d); }
+  KOKKOS_FUNCTION void add_at(int index, double term) { terms[index] += term; }
+  KOKKOS_FUNCTION void add(const SameSum::Impl::Point& point, double term) { add_at(point[0] + 8 * point[1] + 64 * point[2], term); }
+};
+
+template <int Order>
+void expect_any_rotation_gives_the_same_terms() {
+  Random random(Order);
+  for (int thread = 0; thread < 256; ++thread) {
+    const SameSum::Impl::Located located{{{2, 2, 2}}, {random.uniform(), random.uniform(), random.uniform()}};
+    Cube rolled;
+    Cube unrolled;
+    SameSum::Impl::SplineTerms<3, Order>::some(0.3, located, thread % 8, 0, 1, rolled);
+    SameSum::Impl::SplineTerms<3, Order>::all(0.3, located, thread % 8, thread, unrolled);
+    EXPECT_TRUE(same_bits(std::vector(unrolled.terms, unrolled.terms + 512), std::vector(rolled.terms, rolled.terms + 512)));
+  }
+}
+
+TEST(Splines, TheDeviceLoopGivesTheSameTermsOnEveryThread) {
+  expect_any_rotation_gives_the_same_terms<0>();
+  expect_any_rotation_gives_the_same_terms<1>();
+  expect_any_rotation_gives_the_same_terms<2>();
+  expect_any_rotation_gives_the_same_terms<3>();
+  expect_any_rotation_gives_the_same_terms<4>();
+}
+
+}  // namespace
+}  // namespace Tests
