@@ -111,7 +111,7 @@ struct IntoSink {
   Body body;
   SameSum::Sink<3> sink;
 
-  KOKKOS_FUNCTION void operator()(std::int64_t p) const { body(p, sink); }
+  KOKKOS_FUNCTION void operator()(std::int64_t p) const { body(p, sink.access()); }
 };
 
 /// Registers the variants that run `make_body(input)`, a functor of (particle, sink), in the user's own parallel_for.

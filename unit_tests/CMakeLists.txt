@@ -1,6 +1,47 @@
+find_package(GTest REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
+find_path(MPFR_INCLUDE_DIR mpfr.h REQUIRED)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+find_library(GMP_LIBRARY gmp REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(samesum_test_support STATIC ${support_sources})
+target_include_directories(samesum_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" PRIVATE "${MPFR_INCLUDE_DIR}")
+target_link_libraries(samesum_test_support PUBLIC samesum_common PRIVATE "${MPFR_LIBRARY}" "${GMP_LIBRARY}")
+samesum_set_warnings(samesum_test_support)
 
 file(GLOB case_sources CONFIGURE_DEPENDS cases/*.cpp)
 samesum_add_program(samesum-cases ${case_sources})
-target_include_directories(samesum-cases PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(samesum-cases PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(samesum-cases PRIVATE samesum_test_support nlohmann_json::nlohmann_json)
+
+file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
+samesum_add_program(samesum-tests ${test_sources})
+target_link_libraries(samesum-tests PRIVATE samesum_test_support GTest::gtest)
+
+file(STRINGS "${PROJECT_SOURCE_DIR}/scripts/shared-cores.env" shared_cores REGEX "^[A-Z]")
+function(samesum_add_mpi_test name ranks threads program)
+  add_test(NAME ${name} COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+                                "$<TARGET_FILE:${program}>" ${MPIEXEC_POSTFLAGS} ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${shared_cores};OMP_NUM_THREADS=${threads}" TIMEOUT 900)
+endfunction()
+
+# Tests with Huge in their name take minutes in a debug build, and gain nothing from more ranks.
+samesum_add_mpi_test(unit_1_rank_1_thread 1 1 samesum-tests --gtest_filter=-*Huge*)
+samesum_add_mpi_test(unit_1_rank_2_threads 1 2 samesum-tests --gtest_filter=-*Huge*)
+samesum_add_mpi_test(unit_2_ranks_2_threads 2 2 samesum-tests --gtest_filter=-*Huge*)
+samesum_add_mpi_test(unit_3_ranks_1_thread 3 1 samesum-tests --gtest_filter=-*Huge*)
+samesum_add_mpi_test(unit_5_ranks_1_thread 5 1 samesum-tests --gtest_filter=-*Huge*)
+samesum_add_mpi_test(huge 1 2 samesum-tests --gtest_filter=*Huge*)
+
+if(SAMESUM_BUILD_EXAMPLES)
+  samesum_add_mpi_test(minimal 2 1 samesum-minimal)
+  set_tests_properties(minimal PROPERTIES PASS_REGULAR_EXPRESSION "ghost 0.15000000000000002, first cell 0.15000000000000002")
+  add_test(NAME demo COMMAND "${PROJECT_SOURCE_DIR}/examples/density/demo.sh" "$<TARGET_FILE:samesum-density>"
+                             "${CMAKE_CURRENT_BINARY_DIR}/density.png" --count 20000)
+  set_tests_properties(demo PROPERTIES ENVIRONMENT "MPIEXEC=${MPIEXEC_EXECUTABLE}")
+endif()
+if(SAMESUM_BUILD_BENCHMARKS)
+  samesum_add_mpi_test(benchmarks_run 2 1 samesum-bench --benchmark_min_time=0.001
+    "--case=sum_boundary cells=12 box=5 ghost=3 comps=2" "--case=deposit cells=12 box=5 order=2 moved=10"
+    "--case=esirkepov cells=8 ppc=1" "--case=scatter_add n=5000 bins=3000")
+endif()

@@ -33,6 +33,18 @@ int world_size() {
   return size;
 }
 
+void on_first_rank(const std::function<void()>& work) {
+  std::string failure;
+  try {
+    if (world_rank() == 0) work();
+  } catch (const std::exception& error) {
+    failure = error.what();
+  }
+  int has_failed = failure.empty() ? 0 : 1;
+  MPI_Bcast(&has_failed, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  if (has_failed != 0) throw std::runtime_error(failure);
+}
+
 int run_program(int& argc, char** argv, const std::function<int()>& body) {
   // Kokkos warns when this is unset, and ranks that share cores must not be pinned to the same one.
   setenv("OMP_PROC_BIND", "false", 0);

@@ -90,7 +90,7 @@ json in_hex(const Cases::Rows& rows) {
 
 json result_of(const Cases::Request& request) {
   const std::map<std::string, Cases::Rows (*)(const Cases::Request&)> operations{
-      {"sum_boundary", Cases::sum_boundary}, {"deposit", Cases::deposit}, {"deposit_terms", Cases::deposit_terms}};
+      {"sum_boundary", Cases::sum_boundary}, {"deposit", Cases::deposit}, {"deposit_terms", Cases::deposit_terms}, {"scatter_add", Cases::scatter_add}};
   if (!operations.contains(request.op)) throw std::runtime_error("SameSum has no operation '" + request.op + "'");
   json result;
   try {

@@ -42,7 +42,7 @@ struct Wide {
   }
 
   /// Becomes `*this * 2^bits + low`, for `bits` from 1 to 63.
-  KOKKOS_FUNCTION void shift_in(int bits, std::int64_t low) {
+  KOKKOS_FORCEINLINE_FUNCTION void shift_in(int bits, std::int64_t low) {
     SAMESUM_UNROLL
     for (int w = Words - 1; w > 0; --w) word[w] = (word[w] << bits) | (word[w - 1] >> (64 - bits));
     word[0] = (word[0] << bits) + static_cast<std::uint64_t>(low);
@@ -115,10 +115,15 @@ class Parts {
   static constexpr std::int64_t hidden_bit = std::int64_t{1} << Format<T>::fraction_bits;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t fraction() const { return static_cast<std::int64_t>(bits_) & (hidden_bit - 1); }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t with_sign(std::int64_t size) const { return is_negative() ? -size : size; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t with_sign(std::int64_t size) const {
+ const std::int64_t flip = static_cast<std::make_signed_t<Bits>>(bits_) >> (8 * sizeof(T) - 1);
+ return (size ^ flip) - flip; }
 
   Bits bits_;
 };
+
+KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(double sum) { return Parts<double>(sum).is_zero(); }
+KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(const Scaled<3>& sum) { return sum.value.is_zero(); }
 
 /// The normal double with this biased exponent and no fraction.
 KOKKOS_FORCEINLINE_FUNCTION double power_of_two(int biased_exponent) {
@@ -126,9 +131,9 @@ KOKKOS_FORCEINLINE_FUNCTION double power_of_two(int biased_exponent) {
 }
 
 /// What carries into the next digit when two digits are added: -1, 0 or 1.
-KOKKOS_FORCEINLINE_FUNCTION int carry_of(std::uint64_t a, std::uint64_t b) {
+KOKKOS_FORCEINLINE_FUNCTION std::int64_t carry_of(std::uint64_t a, std::uint64_t b) {
   const std::uint64_t sum = a + b;
-  return static_cast<int>((sum & ~(a | b)) >> 63U) - static_cast<int>((a & b & ~sum) >> 63U);
+  return static_cast<std::int64_t>(((sum & ~(a | b)) >> 63U) - ((a & b & ~sum) >> 63U));
 }
 
 /// A number in signed digits, from limb `first` up.

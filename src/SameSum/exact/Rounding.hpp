@@ -20,64 +20,71 @@ struct Column {
   }
 };
 
+/// For a word that is not zero.
+KOKKOS_FORCEINLINE_FUNCTION std::int64_t leading_zeros(std::uint64_t word) {
+  KOKKOS_IF_ON_DEVICE((return Kokkos::Experimental::countl_zero_builtin(word);))
+  // Compilers turn this into vector instructions, which they do not for the builtin. With the bit below the top one
+  // cleared, the conversion cannot round up to the next power of two.
+  KOKKOS_IF_ON_HOST((const auto half = static_cast<double>(static_cast<std::int64_t>((word & ~(word >> 1U)) >> 1U)) + 0.5;
+                     return 1085 - (Kokkos::bit_cast<std::int64_t>(half) >> 52);))
+}
+
 /// Takes a number's digits from the lowest up, and keeps what rounding needs. The top two digits hold at least 63
 /// significant bits, and the sign of the next nonzero one is the sign of all that lies below them.
+/// It has no branches and only 64-bit values, so that a host loop over points becomes vector instructions.
 class LeadingDigits {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION void push(int limb, std::uint64_t word) {
-    if (word == 0) return;
-    const bool is_adjacent = limb == limb_ + 1;
-    below_ = !is_adjacent ? high_ : middle_ != 0 ? middle_ : below_;
-    middle_ = is_adjacent ? high_ : 0;
-    high_ = static_cast<std::int64_t>(word);
-    limb_ = limb;
+  KOKKOS_FORCEINLINE_FUNCTION void push(std::int64_t limb, std::uint64_t word) {
+    const std::int64_t middle = limb == limb_ + 1 ? high_ : 0;
+    const std::int64_t lower = middle_ != 0 ? middle_ : below_;
+    const std::int64_t below = limb == limb_ + 1 ? lower : high_;
+    below_ = word != 0 ? below : below_;
+    middle_ = word != 0 ? middle : middle_;
+    high_ = word != 0 ? static_cast<std::int64_t>(word) : high_;
+    limb_ = word != 0 ? limb : limb_;
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION bool is_zero() const { return high_ == 0; }
-
-  /// To nearest, ties to even. The number must not be zero.
+  /// To nearest, ties to even. A sum of zero is +0, unless `old`, its only term or one that stays, was a zero.
   template <class T>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T rounded() const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T rounded(T old) const {
     // The magnitude, rounded down, in two words.
     const auto flip = static_cast<std::uint64_t>(high_ >> 63);
-    const auto lowers = [&](std::int64_t digit) { return digit != 0 && (digit ^ high_) < 0 ? 1U : 0U; };
-    const std::uint64_t unborrowed = (static_cast<std::uint64_t>(middle_) ^ flip) - flip;
-    const std::uint64_t low = unborrowed - lowers(below_);
-    const std::uint64_t high =
-        (static_cast<std::uint64_t>(high_) ^ flip) - flip - (middle_ != 0 ? lowers(middle_) : lowers(below_));
+    const auto lowers = [&](std::int64_t digit) { return digit != 0 ? static_cast<std::uint64_t>(digit ^ high_) >> 63U : 0; };
+    const std::uint64_t low = (static_cast<std::uint64_t>(middle_) ^ flip) - flip - lowers(below_);
+    const std::uint64_t high = (static_cast<std::uint64_t>(high_) ^ flip) - flip - lowers(middle_ != 0 ? middle_ : below_);
 
     const std::uint64_t first = high != 0 ? high : low;
     const std::uint64_t second = high != 0 ? low : 0;
-    const int zeros = Kokkos::Experimental::countl_zero_builtin(first);
+    const std::int64_t zeros = leading_zeros(first | 1U);
     const std::uint64_t leading = (first << zeros) | (second >> 1U >> (63 - zeros));
-    const bool is_inexact = (second << zeros) != 0 || below_ != 0;
-    const int top_position = 64 * limb_ + (high != 0 ? 63 : -1) - zeros;
-    return assemble<T>(flip != 0, leading, is_inexact, top_position);
+    const std::uint64_t rest = (second << zeros) | static_cast<std::uint64_t>(below_);
+    const std::uint64_t size = magnitude_bits<T>(leading, rest, 64 * limb_ + (high != 0 ? 63 : -1) - zeros);
+
+    using Bits = typename Format<T>::Bits;
+    constexpr std::uint64_t sign = std::uint64_t{1} << (8 * sizeof(T) - 1);
+    const std::uint64_t zero = Kokkos::bit_cast<Bits>(old) == sign ? sign : 0;
+    return Kokkos::bit_cast<T>(static_cast<Bits>(high_ != 0 ? size | (flip & sign) : zero));
   }
 
  private:
   template <class T>
-  static KOKKOS_FORCEINLINE_FUNCTION T assemble(bool is_negative, std::uint64_t leading, bool is_inexact, int top_position) {
-    using Bits = typename Format<T>::Bits;
+  static KOKKOS_FORCEINLINE_FUNCTION std::uint64_t magnitude_bits(std::uint64_t leading, std::uint64_t rest, std::int64_t top_position) {
     constexpr int fraction_bits = Format<T>::fraction_bits;
     constexpr auto infinity = static_cast<std::uint64_t>(Format<T>::special_exponent) << fraction_bits;
-    const int exponent = top_position - fraction_bits - Format<T>::least_position;  // biased, less one
-    const int dropped = 63 - fraction_bits + (exponent < 0 ? -exponent : 0);
-    std::uint64_t bits = 0;
-    if (dropped <= 64) {
-      const std::uint64_t with_half = leading >> (dropped - 1);
-      const bool past_half = is_inexact || (leading << (65 - dropped)) != 0;
-      bits = (with_half >> 1U) + (with_half & ((with_half >> 1U) | (past_half ? 1U : 0U)) & 1U);
-      bits += static_cast<std::uint64_t>(exponent < 0 ? 0 : exponent) << fraction_bits;
-    }
-    bits = bits < infinity ? bits : infinity;
-    return Kokkos::bit_cast<T>(static_cast<Bits>(bits | (std::uint64_t{is_negative ? 1U : 0U} << (8 * sizeof(T) - 1))));
+    const std::int64_t exponent = top_position - fraction_bits - Format<T>::least_position;  // biased, less one
+    const std::int64_t normal = exponent > 0 ? exponent : 0;
+    const std::int64_t half_at = 62 - fraction_bits + normal - exponent;
+    const std::int64_t shift = half_at < 63 ? half_at : 63;
+    const std::uint64_t with_half = half_at < 64 ? leading >> shift : 0;
+    const std::uint64_t past_half = (rest | (leading << (64 - shift))) != 0 ? 1 : 0;
+    const std::uint64_t bits = (static_cast<std::uint64_t>(normal) << fraction_bits) + (with_half >> 1U) + (with_half & ((with_half >> 1U) | past_half) & 1U);
+    return bits < infinity ? bits : infinity;
   }
 
   std::int64_t high_ = 0;
   std::int64_t middle_ = 0;
   std::int64_t below_ = 0;
-  int limb_ = -2;
+  std::int64_t limb_ = -2;
 };
 
 template <class T>
@@ -110,8 +117,47 @@ KOKKOS_FORCEINLINE_FUNCTION T rounded_sum(T old, std::uint64_t limbs, std::uint6
     carry = column.carry;
     pending = (pending & (pending - 1)) | (std::uint64_t{carry != 0 ? 2U : 0U} << limb);
   }
-  if (leading.is_zero()) return parts.is_zero() ? old : T{0};
-  return leading.template rounded<T>();
+  return leading.rounded(old);
 }
+
+/// The usual case of rounded_sum, in straight-line code: all digits lie in a few adjacent limbs.
+struct DenseLimbs {
+  static constexpr int count = 4;
+
+  /// Leaves room for an old value a little above or below the sum.
+  KOKKOS_FUNCTION explicit DenseLimbs(std::uint64_t limbs) : first(lowest_set_bit(limbs | (std::uint64_t{1} << number_limbs))) {
+    if (first > 0 && (limbs >> first) < 4) --first;
+    holds_all = (limbs >> first) < (1U << count) && (limbs >> number_limbs) == 0;
+  }
+
+  /// Zero if rounded() can take this old value.
+  template <class T>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t misfit(T old) const {
+    const Parts<T> parts(old);
+    const std::int64_t place = (parts.scaled().position >> 6) - first;
+    const std::int64_t outside = (place | (count - 1 - place) | (Format<T>::special_exponent - 1 - parts.biased_exponent())) >> 63;
+    return parts.is_zero() ? 0 : outside;
+  }
+
+  template <class T>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T rounded(T old, const std::uint64_t (&digits)[count]) const {
+    const auto own = digits_of(Parts<T>(old).scaled());
+    const std::int64_t place = own.first - first;
+    LeadingDigits leading;
+    std::int64_t carry = 0;
+    SAMESUM_UNROLL
+    for (int n = 0; n <= count; ++n) {
+      Column column{(place == n ? own.digit[0] : 0) | (place == n - 1 ? own.digit[1] : 0)};
+      if (n > 0) column.add(static_cast<std::uint64_t>(carry));
+      if (n < count) column.add(digits[n < count ? n : 0]);
+      leading.push(first + n, column.digit);
+      carry = column.carry;
+    }
+    return leading.rounded(old);
+  }
+
+  int first;
+  bool holds_all = false;
+};
 
 }  // namespace SameSum::Impl

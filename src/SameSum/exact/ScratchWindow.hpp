@@ -8,8 +8,7 @@ namespace SameSum::Impl {
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T scratch_fetch_add(T* word, T value) {
 #ifdef __CUDA_ARCH__
-  __builtin_assume(__isShared(word));
-  return atomicAdd(word, value);
+  return atomicAdd(static_cast<T*>(__cvta_shared_to_generic(__cvta_generic_to_shared(word))), value);
 #else
   KOKKOS_IF_ON_DEVICE((return Kokkos::atomic_fetch_add(word, value);))
   KOKKOS_IF_ON_HOST((const T old = *word; *word += value; return old;))
@@ -73,6 +72,29 @@ class ScratchWindow {
   std::uint32_t binades_;
   int base_;  // the lowest biased exponent that is held
 };
+
+struct ExponentProbe {
+  static constexpr int samples = 256;
+  int top = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION void note(double term) {
+    const Parts<double> parts(term);
+    if (parts.is_finite()) top = Kokkos::max(top, parts.biased_exponent());
+  }
+};
+
+/// A team's choice of a window's top, from what `sample(n, probe)` notes. Larger terms only spill.
+template <class Team, class Sample>
+KOKKOS_FORCEINLINE_FUNCTION int top_exponent_of(const Team& team, int& in_scratch, const Sample& sample) {
+  if (team.team_rank() == 0) in_scratch = 0;
+  team.team_barrier();
+  ExponentProbe probe;
+  for (int n = team.team_rank(); n < ExponentProbe::samples; n += team.team_size()) sample(n, probe);
+  Kokkos::atomic_max(&in_scratch, probe.top);
+  team.team_barrier();
+  constexpr int room_above = 4;
+  return in_scratch + room_above;
+}
 
 /// The same interface for ADD_ATOMIC: doubles, rounded at every addition.
 class PlainWindow {

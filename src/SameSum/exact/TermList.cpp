@@ -91,7 +91,6 @@ std::uint64_t TermSorter<Exec>::add_to(const Exec& exec, const Pages& pages, std
   return offered;
 }
 
-#define SAMESUM_INSTANTIATE(Exec) template class TermSorter<Exec>;
-SAMESUM_FOR_EACH_SPACE(SAMESUM_INSTANTIATE)
+SAMESUM_INSTANTIATE(TermSorter)
 
 }  // namespace SameSum::Impl

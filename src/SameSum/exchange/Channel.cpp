@@ -73,7 +73,6 @@ void Channel<Exec>::finish(const char* call) {
   run(Pass::AfterMessages);
 }
 
-#define SAMESUM_INSTANTIATE(Exec) template class Channel<Exec>;
-SAMESUM_FOR_EACH_SPACE(SAMESUM_INSTANTIATE)
+SAMESUM_INSTANTIATE(Channel)
 
 }  // namespace SameSum::Impl

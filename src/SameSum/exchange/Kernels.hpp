@@ -71,11 +71,23 @@ KOKKOS_FORCEINLINE_FUNCTION T after(Action action, T old, T term) {
   return action == Action::Add ? ieee_add(old, term) : action == Action::Copy ? term : static_cast<T>(-T{});
 }
 
+/// A point has one writer in a pass, so an atomic add gives the same bits as a plain one, and on CUDA it spares the
+/// round trip of the old value. Its float form flushes subnormals, so floats go the plain way.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION constexpr bool adds_in_memory() {
+#ifdef __CUDA_ARCH__
+  return !std::is_same_v<T, float>;
+#else
+  return false;
+#endif
+}
+
 /// Does a move's elements `first`, `first + step`, ..., `Count` of them. All loads precede the stores, to overlap.
 template <int Count, bool IsAtomic, class T>
 KOKKOS_FORCEINLINE_FUNCTION void move_elements(const Bound<T>& bound, const Move& move, const Strided<T>& to,
                                                const Strided<T>& from, std::uint32_t first, std::uint32_t step) {
   const std::uint32_t elements = bound.elements_of(move);
+  const bool is_atomic = IsAtomic || (adds_in_memory<T>() && move.action == Action::Add);
   T* target[Count] = {};
   T old[Count] = {};
   T term[Count] = {};
@@ -85,12 +97,12 @@ KOKKOS_FORCEINLINE_FUNCTION void move_elements(const Bound<T>& bound, const Move
     const Element element = bound.element_of(move, first + n * step);
     target[n] = &to[element];
     term[n] = from[element];
-    if (!IsAtomic && move.action == Action::Add) old[n] = *target[n];
+    if (!is_atomic && move.action == Action::Add) old[n] = *target[n];
   }
   SAMESUM_UNROLL
   for (int n = 0; n < Count; ++n) {
     if (first + n * step >= elements) continue;
-    if constexpr (IsAtomic) {
+    if (is_atomic) {
       Kokkos::atomic_add(target[n], term[n]);
     } else {
       *target[n] = after(move.action, old[n], term[n]);
@@ -100,55 +112,78 @@ KOKKOS_FORCEINLINE_FUNCTION void move_elements(const Bound<T>& bound, const Move
 
 /// The terms are in the fixed order, so neither thread timing nor message arrival can change the bits.
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION void gather_element(const Bound<T>& bound, const Move& move, int component,
-                                                std::uint32_t number) {
-  constexpr int in_flight = 4;
-  const Element element = bound.element_of(move, number);
+KOKKOS_FORCEINLINE_FUNCTION void gather_elements(const Bound<T>& bound, const Move& move, int component, std::uint32_t first, std::uint32_t step) {
+  constexpr int count = gather_points_per_thread;
+  const std::uint32_t elements = bound.elements_of(move);
   const Place* terms = bound.terms + move.from.holder;
-  const int count = move.from.at[0];
-  T* target = &bound.block_at(move.to, component)[element];
-  T sum = after(Action::Clear, T{}, T{});
-  for (int first = 0; first < count; first += in_flight) {
-    Place place[in_flight];
-    const T* source[in_flight];
-    T term[in_flight];
-    SAMESUM_UNROLL
-    for (int n = 0; n < in_flight; ++n) place[n] = terms[Kokkos::min(first + n, count - 1)];
-    SAMESUM_UNROLL
-    for (int n = 0; n < in_flight; ++n) source[n] = &bound.block_at(place[n], component)[element];
-    SAMESUM_UNROLL
-    for (int n = 0; n < in_flight; ++n) term[n] = *source[n];
-    SAMESUM_UNROLL
-    for (int n = 0; n < in_flight; ++n)
-      if (first + n < count) sum = ieee_add(sum, term[n]);
+  const int term_count = move.from.at[0];
+  Element element[count];
+  T sum[count];
+  SAMESUM_UNROLL
+  for (int n = 0; n < count; ++n) {
+    element[n] = bound.element_of(move, first + n * step < elements ? first + n * step : first);
+    sum[n] = after(Action::Clear, T{}, T{});
   }
-  *target = sum;
+  SAMESUM_KEEP_LOOP
+  for (int done = 0; done < term_count; done += terms_in_flight) {
+    T term[terms_in_flight][count];
+    SAMESUM_UNROLL
+    for (int t = 0; t < terms_in_flight; ++t) {
+      const Strided<T> from = bound.block_at(terms[Kokkos::min(done + t, term_count - 1)], component);
+      SAMESUM_UNROLL
+      for (int n = 0; n < count; ++n) term[t][n] = from[element[n]];
+    }
+    SAMESUM_UNROLL
+    for (int t = 0; t < terms_in_flight; ++t) {
+      SAMESUM_UNROLL
+      for (int n = 0; n < count; ++n) sum[n] = done + t < term_count ? ieee_add(sum[n], term[t][n]) : sum[n];
+    }
+  }
+  const Strided<T> to = bound.block_at(move.to, component);
+  SAMESUM_UNROLL
+  for (int n = 0; n < count; ++n)
+    if (first + n * step < elements) to[element[n]] = sum[n];
 }
 
 /// One thread's share of one chunk of one component.
 template <class T, bool IsAtomic>
 struct RunChunks {
+  static constexpr int threads = 128;
+  static constexpr int chunks_per_team = threads / chunk_threads;
   Bound<T> bound;
   const Chunk* chunks;
   std::uint32_t chunk_count;
+  std::uint32_t teams_per_component;
 
-  KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
-    const auto group = static_cast<std::uint32_t>(thread / chunk_threads);
-    const auto component = static_cast<int>(group / chunk_count);
-    const Chunk chunk = chunks[group - component * chunk_count];
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const std::uint32_t number = team.league_rank();
+    const auto component = static_cast<int>(number / teams_per_component);
+    const std::uint32_t first_chunk = (number - component * teams_per_component) * chunks_per_team;
+    KOKKOS_IF_ON_DEVICE((run(first_chunk, team.team_rank(), component);))
+    KOKKOS_IF_ON_HOST((for (int thread = 0; thread < threads; ++thread) run(first_chunk, thread, component);))
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION void run(std::uint32_t first_chunk, std::uint32_t thread, int component) const {
+    if (first_chunk + thread / chunk_threads >= chunk_count) return;
+    const Chunk chunk = chunks[first_chunk + thread / chunk_threads];
     const Move move = bound.moves[chunk.move];
     const int lanes = bound.operand.lanes;
-    std::uint32_t number = chunk.first_point * lanes + static_cast<std::uint32_t>(thread) % chunk_threads;
+    const std::uint32_t step = chunk_threads * (chunk.fills_warp != 0 ? warp_chunks : 1);
+    const std::uint32_t elements = bound.elements_of(move);
+    std::uint32_t number = chunk.first_point * lanes + (thread & (step - 1));
     if (!IsAtomic && move.action == Action::Gather) {
-      for (int n = 0; n < lanes * gather_points_per_thread && number < bound.elements_of(move); ++n, number += chunk_threads)
-        gather_element(bound, move, component, number);
+      SAMESUM_KEEP_LOOP
+      for (int n = 0; n < lanes && number < elements; ++n, number += step * gather_points_per_thread)
+        gather_elements(bound, move, component, number, step);
       return;
     }
     const Strided<T> to = bound.block_at(move.to, component);
     const Strided<T> from = bound.block_at(move.from, component);
     SAMESUM_KEEP_LOOP
-    for (int n = 0; n < lanes; ++n, number += chunk_threads * points_per_thread)
-      move_elements<points_per_thread, IsAtomic>(bound, move, to, from, number, chunk_threads);
+    for (int n = 0; n < lanes && number < elements; ++n, number += step * points_per_thread)
+      move_elements<points_per_thread, IsAtomic>(bound, move, to, from, number, step);
   }
 };
 

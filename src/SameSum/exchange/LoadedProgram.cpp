@@ -36,13 +36,16 @@ void LoadedProgram<Exec>::launch(const Exec& exec, const Pass& pass, const Opera
     }
     return;
   }
-  const std::int64_t threads = count * operand.components * chunk_threads;
-  const Chunk* chunks = chunks_.data() + pass.first;
-  const auto chunk_count = static_cast<std::uint32_t>(count);
+  const auto run_chunks = [&](auto is_atomic) {
+    using Kernel = RunChunks<T, decltype(is_atomic)::value>;
+    const std::int64_t teams = (count + Kernel::chunks_per_team - 1) / Kernel::chunks_per_team;
+    for_each_team<Kernel::threads, 10>(label, exec, teams * operand.components,
+                                   Kernel{bound, chunks_.data() + pass.first, static_cast<std::uint32_t>(count), static_cast<std::uint32_t>(teams)});
+  };
   if constexpr (!runs_on_host<Exec>) {
-    if (pass.is_atomic) return for_each_index(label, exec, threads, RunChunks<T, true>{bound, chunks, chunk_count});
+    if (pass.is_atomic) return run_chunks(std::true_type{});
   }
-  for_each_index(label, exec, threads, RunChunks<T, false>{bound, chunks, chunk_count});
+  run_chunks(std::false_type{});
 }
 
 template <class Exec>
@@ -59,7 +62,6 @@ void LoadedProgram<Exec>::run(const Exec& exec, Pass::Stage stage, const Operand
   }
 }
 
-#define SAMESUM_INSTANTIATE(Exec) template class LoadedProgram<Exec>;
-SAMESUM_FOR_EACH_SPACE(SAMESUM_INSTANTIATE)
+SAMESUM_INSTANTIATE(LoadedProgram)
 
 }  // namespace SameSum::Impl

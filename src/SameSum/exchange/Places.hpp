@@ -40,15 +40,19 @@ struct alignas(16) Move {
   Action action;
 };
 
-/// What one group of device threads does: part of a move.
+/// Part of a move, for a few device threads. Edges and corners are so small that four chunks share a warp.
+/// For a large move those four work as one, so that their accesses are adjacent.
 struct alignas(8) Chunk {
   std::int32_t move;
-  std::uint32_t first_point;
+  std::uint32_t first_point : 31;
+  std::uint32_t fills_warp : 1;
 };
 
-inline constexpr int chunk_threads = 32;
+inline constexpr int chunk_threads = 8;
+inline constexpr int warp_chunks = 4;
 inline constexpr int points_per_thread = 4;
-inline constexpr int gather_points_per_thread = 1;
+inline constexpr int terms_in_flight = 4;
+inline constexpr int gather_points_per_thread = 2;
 
 /// A run of moves that one team does in turn.
 struct Tile {

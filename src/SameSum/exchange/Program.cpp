@@ -209,16 +209,33 @@ class Compiler {
       program_.passes.push_back({stage, over_tiles, is_atomic, static_cast<std::int64_t>(first), static_cast<std::int64_t>(last)});
   }
 
+  /// The chunks of a warp are of one kind, so that its threads take the same branches.
   void add_chunked_pass(Pass::Stage stage, const std::vector<Move>& moves, bool is_atomic) {
-    const auto first = program_.chunks.size();
+    auto& chunks = program_.chunks;
+    const auto first = chunks.size();
+    std::array<std::vector<Chunk>, 3> waiting;  // plain moves, short gathers, long gathers
+    const auto fill_warp = [&](std::vector<Chunk>& group) {
+      group.resize(warp_chunks, {group.back().move, device_move_points, 0});
+      chunks.insert(chunks.end(), group.begin(), group.end());
+      group.clear();
+    };
     for (const Move& move : moves) {
       const auto number = static_cast<std::int32_t>(program_.moves.size());
       program_.moves.push_back(move);
-      const int step = chunk_threads * (move.action == Action::Gather ? gather_points_per_thread : points_per_thread);
+      const bool gathers = move.action == Action::Gather;
+      const std::uint32_t step = chunk_threads * (gathers ? gather_points_per_thread : points_per_thread);
       const auto points = shape_of(move).points();
-      for (std::uint32_t point = 0; point < points; point += step) program_.chunks.push_back({number, point});
+      auto& group = waiting[!gathers ? 0 : move.from.at[0] <= terms_in_flight ? 1 : 2];
+      std::uint32_t point = 0;
+      for (; point + (warp_chunks - 1) * step < points; point += warp_chunks * step) chunks.insert(chunks.end(), warp_chunks, {number, point, 1});
+      for (; point < points; point += step) {
+        group.push_back({number, point, 0});
+        if (group.size() == warp_chunks) fill_warp(group);
+      }
     }
-    add_pass(stage, false, is_atomic, first, program_.chunks.size());
+    for (auto& group : waiting)
+      if (!group.empty()) fill_warp(group);
+    add_pass(stage, false, is_atomic, first, chunks.size());
   }
 
   /// For moves that can all run at once.

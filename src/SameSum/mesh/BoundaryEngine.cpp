@@ -141,7 +141,6 @@ std::size_t BoundaryEngine<Exec>::bytes() const {
   return total;
 }
 
-#define SAMESUM_INSTANTIATE(Exec) template class BoundaryEngine<Exec>;
-SAMESUM_FOR_EACH_SPACE(SAMESUM_INSTANTIATE)
+SAMESUM_INSTANTIATE(BoundaryEngine)
 
 }  // namespace SameSum::Impl

@@ -122,11 +122,18 @@ class PendingDeposit {
   template <class Given, class Kernel>
   void add(const Given& particles, const Kernel& kernel) {
     using Source = Impl::KernelSource<Dim, typename Impl::Grouped<Given>::list_type, Kernel>;
-    engine().add(Impl::erased<Exec, Dim, false>(particles), Impl::LauncherFor<Exec, Source>({{}, kernel}), false);
+    const Source source{{}, kernel};
+    Impl::HostPath::Share on_host;
+    if constexpr (Impl::runs_on_host<Exec>)
+      on_host = [&](auto& worker, const auto& job, auto first, auto last) { Impl::run_kernel_on_host(source, worker, job, first, last); };
+    engine().add(Impl::erased<Exec, Dim, false>(particles), Impl::LauncherFor<Exec, Source>(source), false, on_host);
   }
 
   /// For the user's own kernels on this deposit's instance. It is valid until the next add() or finish().
-  [[nodiscard]] Sink<Dim> sink() { return Sink<Dim>(engine().open_target()); }
+  [[nodiscard]] Sink<Dim, Exec> sink() {
+ const auto parts = engine().open_sink();
+ return {parts.exec, parts.target, parts.caches};
+ }
 
   /// Collective. Rounds the sums into the field.
   DepositReport finish() {

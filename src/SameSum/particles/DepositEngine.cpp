@@ -6,7 +6,6 @@
 
 #include "SameSum/particles/Coloring.hpp"
 #include "SameSum/particles/HostSplineSource.hpp"
-#include "SameSum/particles/HostSplines.hpp"
 #include "SameSum/particles/Settlement.hpp"
 #include "SameSum/particles/Strategies.hpp"
 #include "SameSum/support/Digest.hpp"
@@ -50,8 +49,7 @@ class DepositEngine<Exec>::State {
     });
   }
 
-  /// `reader` selects the host's own path.
-  void add(const GivenLists& given, const Launcher<Exec>& launcher, bool is_spline, const HostReader* reader) {
+  void add(const GivenLists& given, const Launcher<Exec>& launcher, bool is_spline, const HostPath::Share& share) {
     const Kokkos::Profiling::ScopedRegion region("SameSum::deposit");
     attempt([&] {
       check_sink();
@@ -70,24 +68,28 @@ class DepositEngine<Exec>::State {
       const std::int64_t expected = pages_per_account * std::min(accounts(), 4 * particles * target_.components);
       store_.add_with_room(*exec_, expected, [&] {
         job.target.pages = store_.pages();
-        run({*exec_, launcher, job, on_host, store_}, strategy, reader);
+        run({*exec_, launcher, job, on_host, store_}, strategy, share);
       });
       throw_if_faulty(on_host);
     });
   }
 
-  Target open_target() {
+  SinkParts open_sink() {
     attempt([&] {
       if (has_sink_) return;
       constexpr std::int64_t least_pages = 1 << 14;
       const auto words = static_cast<std::int64_t>(std::min<std::size_t>(settings_.options.sink_bytes_per_point / 8, account_limbs));
       store_.reserve(*exec_, std::max(least_pages, store_.last_tally().pages_wanted + accounts() * words));
+      target_.pages = store_.pages();
+      if constexpr (runs_on_host<Exec>) {
+        using Threads = Kokkos::Experimental::UniqueToken<Exec, Kokkos::Experimental::UniqueTokenScope::Global>;
+        host_path_.start(target_, layout_->dimensions, Threads(*exec_).size());
+      }
       has_sink_ = true;
     });
-    Target target = target_;
-    target.pages = store_.pages();
-    if (!fault_.empty()) target.components = 0;
-    return target;
+    SinkParts parts{*exec_, target_, host_path_.caches()};
+    if (!fault_.empty()) parts.target.components = 0;
+    return parts;
   }
 
   DepositReport finish() {
@@ -118,11 +120,12 @@ class DepositEngine<Exec>::State {
   void abandon() {
     is_open_ = false;
     field_ = {};
+    host_path_.discard();
     if (has_begun_) store_.discard(*exec_);
   }
 
   [[nodiscard]] std::size_t bytes() const {
-    return store_.bytes() + strategies_.bytes() + settlement_->bytes() + host_splines_.bytes() + table_.bytes() +
+    return store_.bytes() + strategies_.bytes() + settlement_->bytes() + host_path_.bytes() + table_.bytes() +
            corners_.bytes() + marks_of_.bytes() + marks_.bytes();
   }
 
@@ -194,18 +197,17 @@ class DepositEngine<Exec>::State {
             target_.has_holes && !target_.drops_in_holes};
   }
 
-  void run(const typename DepositStrategies<Exec>::Call& call, Strategy strategy, [[maybe_unused]] const HostReader* reader) {
+  void run(const typename DepositStrategies<Exec>::Call& call, Strategy strategy, [[maybe_unused]] const HostPath::Share& share) {
     if (strategy == Strategy::Coloring) return strategies_.by_color(call);
     if (strategy == Strategy::GatherSort) return strategies_.by_sorting(call, settings_.options.gather_bytes);
     if constexpr (runs_on_host<Exec>) {
-      if (reader != nullptr) {
-        host_splines_.prepare(call.exec.concurrency(), target_.blocks.slots);
-        for_each_worker("SameSum::deposit::buckets", call.exec, [&](int worker, int workers) { host_splines_.work(call.job, *reader, worker, workers); });
-        store_.read_tally(call.exec);
-        return host_splines_.check();
-      }
+      host_path_.start(call.job.target, layout_->dimensions, call.exec.concurrency());
+      for_each_worker("SameSum::deposit::shares", call.exec, [&](int worker, int workers) { host_path_.work(call.job, share, worker, workers); });
+      store_.read_tally(call.exec);
+      host_path_.check();
+    } else {
+      strategies_.in_given_order(call);
     }
-    strategies_.in_given_order(call);
   }
 
   void throw_if_faulty(const Lists& lists) const {
@@ -216,6 +218,10 @@ class DepositEngine<Exec>::State {
   /// A sink's kernels cannot run again, so running out of pages is an error.
   void check_sink() {
     if (!std::exchange(has_sink_, false)) return;
+    if constexpr (runs_on_host<Exec>) {
+      exec_->fence("SameSum::deposit (the host empties the sink's caches)");
+      for_each_index("SameSum::deposit::flush", *exec_, host_path_.worker_count(), [&](auto worker) { host_path_.flush(static_cast<int>(worker)); });
+    }
     const Tally& tally = store_.read_tally(*exec_);
     throw_if_faulty({});
     if (store_.ran_out())
@@ -233,7 +239,7 @@ class DepositEngine<Exec>::State {
   Table<BlockMarks, Exec> marks_;
   PageStore<Exec> store_;
   DepositStrategies<Exec> strategies_;
-  HostSplines host_splines_;
+  HostPath host_path_;
   std::optional<Settlement<Exec>> settlement_;
 
   // The deposit in progress.
@@ -266,18 +272,21 @@ void DepositEngine<Exec>::start(const Exec& exec, const FieldPart& field, Op op)
 }
 
 template <class Exec>
-void DepositEngine<Exec>::add(const GivenLists& lists, const Launcher<Exec>& launcher, bool is_spline) const {
-  state().add(lists, launcher, is_spline, nullptr);
+void DepositEngine<Exec>::add(const GivenLists& lists, const Launcher<Exec>& launcher, bool is_spline, const HostPath::Share& on_host) const {
+  state().add(lists, launcher, is_spline, on_host);
 }
 
 template <class Exec>
 void DepositEngine<Exec>::add([[maybe_unused]] const GivenLists& lists, [[maybe_unused]] const HostReader& reader) const {
-  if constexpr (runs_on_host<Exec>) state().add(lists, LauncherFor<Exec, HostSplineSource>({reader}), true, &reader);
+  if constexpr (runs_on_host<Exec>)
+    add(lists, LauncherFor<Exec, HostSplineSource>({reader}), true, [&](HostPath::Worker& worker, const Job& job, std::int64_t first, std::int64_t last) {
+      worker.sorter.deposit(job, reader, worker.writer, first, last);
+    });
 }
 
 template <class Exec>
-Target DepositEngine<Exec>::open_target() const {
-  return state().open_target();
+typename DepositEngine<Exec>::SinkParts DepositEngine<Exec>::open_sink() const {
+  return state().open_sink();
 }
 
 template <class Exec>
@@ -295,7 +304,6 @@ std::size_t DepositEngine<Exec>::bytes() const {
   return state().bytes();
 }
 
-#define SAMESUM_INSTANTIATE(Exec) template class DepositEngine<Exec>;
-SAMESUM_FOR_EACH_SPACE(SAMESUM_INSTANTIATE)
+SAMESUM_INSTANTIATE(DepositEngine)
 
 }  // namespace SameSum::Impl

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "SameSum/particles/DepositSettings.hpp"
-#include "SameSum/particles/HostReader.hpp"
+#include "SameSum/particles/HostPath.hpp"
 #include "SameSum/particles/Launcher.hpp"
 
 namespace SameSum::Impl {
@@ -35,11 +35,18 @@ class DepositEngine {
   DepositEngine(const Exec& exec, std::shared_ptr<const LayoutData> layout, const DepositSettings& settings);
 
   void start(const Exec& exec, const FieldPart& field, Op op) const;
-  void add(const GivenLists& lists, const Launcher<Exec>& launcher, bool is_spline) const;
+  /// `on_host` is given on a host space.
+  void add(const GivenLists& lists, const Launcher<Exec>& launcher, bool is_spline, const HostPath::Share& on_host = {}) const;
   /// The built-in shapes, on the host.
   void add(const GivenLists& lists, const HostReader& reader) const;
-  /// For a sink. After a fault it has no components, and takes no terms.
-  [[nodiscard]] Target open_target() const;
+
+  struct SinkParts {
+    Exec exec;
+    Target target;  // after a fault it has no components, and takes no terms
+    TermCache* const* caches;
+  };
+  [[nodiscard]] SinkParts open_sink() const;
+
   [[nodiscard]] DepositReport finish() const;
   void abandon() const noexcept;
 

@@ -16,17 +16,24 @@ struct Columns {
 struct HostReader {
   using Load = void (*)(const void* list, const Frame& frame, std::int64_t first, int count, int first_component,
                         int components, const Columns& to);
+  using Prefetch = void (*)(const void* list, std::int64_t first, int count);
   Load load;
+  Prefetch prefetch;
   bool is_in_cells;
   int dimensions;
   int order;
 
   template <int Dim, int Order, class List>
   static HostReader of() {
-    return {&load_from<Dim, List>, has_cell_positions<List>, Dim, Order};
+    return {&load_from<Dim, List>, &prefetch_from<List>, has_cell_positions<List>, Dim, Order};
   }
 
  private:
+  template <class List>
+  static void prefetch_from([[maybe_unused]] const void* list, [[maybe_unused]] std::int64_t first, [[maybe_unused]] int count) {
+    if constexpr (requires { static_cast<const List*>(list)->prefetch(first, count); }) static_cast<const List*>(list)->prefetch(first, count);
+  }
+
   template <int Dim, class List>
   static void load_from(const void* object, const Frame& frame, std::int64_t first, int count, int first_component,
                         int components, const Columns& to) {
@@ -44,6 +51,20 @@ struct HostReader {
     for (int c = 1; c < components; ++c)
       for (int n = 0; n < count; ++n)
         if (active[n]) values[(Dim + c) * stride + n] = weight(n, c);
+  }
+};
+
+/// Fetches the particles that will be read next while earlier ones are summed, which hides the wait for memory.
+struct Lookahead {
+  HostReader::Prefetch prefetch;
+  const void* list;
+  std::int64_t next;
+  std::int64_t end;
+
+  void advance(int count) {
+    if (next + count > end) return;
+    prefetch(list, next, count);
+    next += count;
   }
 };
 

@@ -23,8 +23,9 @@ class LauncherFor final : public Launcher<Exec> {
  public:
   explicit LauncherFor(const Source& source) : source_(source) {}
 
-  void deposit_runs(const Exec& exec, const Job& job, const Batch& batch) const override {
-    for_each_team<tile_threads, 4>("SameSum::deposit::runs", exec, batch.runs,
+  /// The host has its own path for this.
+  void deposit_runs([[maybe_unused]] const Exec& exec, [[maybe_unused]] const Job& job, [[maybe_unused]] const Batch& batch) const override {
+    if constexpr (!runs_on_host<Exec>) for_each_team<tile_threads, 4>("SameSum::deposit::runs", exec, batch.runs,
                                    TileKernel<Source, false>{source_, job, batch, {}});
   }
 

@@ -20,8 +20,7 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_valid(const Team& team, const Source& 
     const Request request{particle - header.first_particle, particle, 0, 0};
     Located at{};
     if (source.read(job.target, list, request.index, particle, at) &&
-        ((job.lists.trusts_own_cells() && header.cells.holds(at.cell)) ||
-         job.lists.care_for(job.target, run.list, at.cell[0], at.cell[1], at.cell[2], particle) != Care::None)) {
+        job.lists.template care_for<Source::dimensions>(job.target, header, at.cell, particle) != Care::None) {
       visit(n, list, request, at);
     } else {
       skip(n);

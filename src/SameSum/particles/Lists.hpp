@@ -1,6 +1,7 @@
 #pragma once
 
 #include "SameSum/particles/Target.hpp"
+#include "SameSum/support/Bins.hpp"
 
 // The particles of one call, numbered through all its lists, and cut into runs that one team takes.
 namespace SameSum::Impl {
@@ -66,9 +67,15 @@ struct Lists {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool trusts_own_cells() const { return !checks_foreign_cells && !checks_holes; }
 
   /// Reports a particle that is not where its list says. The cell must be near the domain.
-  [[nodiscard]] SAMESUM_OUT_OF_LINE Care care_for(const Target& target, int list, int i, int j, int k, std::int64_t particle) const {
-    const Point cell{{i, j, k}};
-    const Span& allowed = headers[list].cells;
+  template <int Dim>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Care care_for(const Target& target, const ListHeader& header, const Point& cell, std::int64_t particle) const {
+    if (trusts_own_cells() && header.cells.holds<Dim>(cell)) [[likely]]
+      return Care::Windows;
+    return look_closer(target, header.cells, cell, particle, checks_foreign_cells, checks_holes);
+  }
+
+ private:
+  static SAMESUM_OUT_OF_LINE Care look_closer(const Target& target, Span allowed, Point cell, std::int64_t particle, bool checks_foreign_cells, bool checks_holes) {
     bool is_allowed = true;
     for (int d = 0; d < 3; ++d) {
       const int period = target.frame.period[d];
@@ -77,17 +84,26 @@ struct Lists {
       is_allowed = is_allowed && distance >= 0 && distance < allowed.extent[d];
     }
     if (is_allowed) {
-      if (trusts_own_cells()) return Care::Windows;
       const Point home = target.home_of(cell);
       const int slot = target.blocks.slot_of(home);
       const int offset = target.blocks.offset_of(home);
       if (slot >= 0 && !(checks_foreign_cells && target.blocks.has(Foreign, slot, offset)))
         return checks_holes && target.blocks.has(NearHole, slot, offset) ? Care::EachTerm : Care::Windows;
     }
-    target.report(OutsideBox, particle, 0, i, j, k);
+    target.report(OutsideBox, particle, 0, cell[0], cell[1], cell[2]);
     return Care::None;
   }
 };
+
+/// Calls `visit(list, first, last)` for each list's part of the particles from `first` to `last`.
+template <class Visit>
+void for_each_list_part(const Lists& lists, std::int64_t first, std::int64_t last, const Visit& visit) {
+  for (int list = lists.list_with(&ListHeader::first_particle, first); first < last; ++list) {
+    const std::int64_t end = std::min(last, lists.headers[list + 1].first_particle);
+    visit(list, first, end);
+    first = end;
+  }
+}
 
 /// How far from a particle's cell its terms can lie.
 struct Halo {
@@ -128,13 +144,6 @@ struct Batch {
     const int first = static_cast<int>(run.first_particle - first_particle);
     for (int n = team.team_rank(); n < count; n += team.team_size()) visit(first + n, first + (count == run.count ? n : strays[first + n]));
   }
-};
-
-/// Some of the binned particles of one block.
-struct Bin {
-  int slot;
-  int first;
-  int count;
 };
 
 /// Particles sorted by block.

@@ -85,6 +85,17 @@ class Particles {
     return weights_ != nullptr ? weights_[i * weight_stride_ + component * component_stride_] : common_weight_;
   }
 
+  /// On the host: these particles will be read soon.
+  void prefetch(std::int64_t first, int count) const {
+    const auto fetch = [&](const auto* values, std::int64_t stride) {
+      constexpr std::int64_t per_line = 64 / sizeof(*values);
+      if (values != nullptr)
+        for (auto at = first * stride; at < (first + count) * stride; at += std::max(per_line, stride)) __builtin_prefetch(values + at, 0, 2);
+    };
+    for (int d = 0; d < 3; ++d) fetch(axes_[d], axis_strides_[d]);
+    fetch(weights_, weight_stride_);
+  }
+
   /// What is wrong with the Views, or nothing. The constructor does not throw, since only some ranks might.
   [[nodiscard]] std::string fault(int dimensions) const {
     if (least_size_ != size_) return Impl::text("its Views hold from ", least_size_, " to ", size_, " particles; give them one length");

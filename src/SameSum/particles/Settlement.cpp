@@ -116,7 +116,7 @@ void Settlement<Exec>::settle(const char* call, const Exec& exec, const Target& 
   for (int axis = 0; axis < 3; ++axis) axis_of[field.data->order[axis]] = axis;
   const auto round = [&](auto zero) {
     using Kernel = RoundAccounts<decltype(zero)>;
-    for_each_team<Kernel::threads>("SameSum::deposit::round", exec, std::int64_t{arrivals.slot_count} * target.components + accounts_opened,
+    for_each_team<Kernel::threads, 4>("SameSum::deposit::round", exec, std::int64_t{arrivals.slot_count} * target.components + accounts_opened,
                                    Kernel{target, arrivals, copies_.data(), first_copy_.data(), field.data->patches.get(), axis_of, field.first});
   };
   if (field.data->type.scalar == Scalar::Float) {
@@ -150,7 +150,6 @@ std::vector<double> Settlement<Exec>::total_dropped(const Exec& exec, const Targ
   return dropped;
 }
 
-#define SAMESUM_INSTANTIATE(Exec) template class Settlement<Exec>;
-SAMESUM_FOR_EACH_SPACE(SAMESUM_INSTANTIATE)
+SAMESUM_INSTANTIATE(Settlement)
 
 }  // namespace SameSum::Impl

@@ -93,21 +93,88 @@ struct RoundAccounts {
     if (!receives && last > first) return;
 
     const std::uint64_t own_limbs = target.pages.limb_masks[account];
-    std::uint64_t limbs = own_limbs;
-    for (int a = first; a < last; ++a) limbs |= header_of(arrivals.links_by_slot[a], component).limbs;
+    std::uint64_t arriving = 0;
+    for (int a = first; a < last; ++a) arriving |= header_of(arrivals.links_by_slot[a], component).limbs;
+    const std::uint64_t limbs = own_limbs | arriving;
     if (limbs == 0) return;
 
-    for_each_value(team, slot, component, [&](const Point& point, T& value) {
-      const int offset = target.blocks.offset_of(point);
-      value = settled(value, limbs, [&](int limb, const auto& visit) {
-        if (((own_limbs >> limb) & 1U) != 0) visit(target.pages.page(target.pages.entry(account, limb))[offset]);
-        for (int a = first; a < last; ++a) visit_arrival(arrivals.links_by_slot[a], component, point, limb, visit);
+    const Sums sums{account, component, own_limbs, limbs, first, last};
+    const DenseAccount dense(target.pages, account, own_limbs);
+    const bool is_dense = dense.is_dense() && arriving == 0;
+    for (int c = first_copy[slot]; c < first_copy[slot + 1]; ++c) {
+      const Values values = values_of(copies[c], component);
+      if constexpr (std::is_same_v<Team, SoloTeam>) {
+        if (is_dense && values.span.points() >= page_points / 4) {
+          round_page(values, dense, sums);
+          continue;
+        }
+      }
+      for_each_point_of(team, values.span, [&](const Point& point) {
+        T& value = values[point];
+        const T old = value;
+        value = is_dense && dense.takes(old) ? dense.rounded(old, target.blocks.offset_of(point)) : round_slowly(old, sums, point);
       });
-    });
+    }
     close_account(team, target.pages, account, own_limbs);
   }
 
  private:
+  /// The partial sums of an account: this rank's, and those of some arrivals.
+  struct Sums {
+    std::uint32_t account;
+    int component;
+    std::uint64_t own_limbs;
+    std::uint64_t limbs;
+    int first_arrival;
+    int last_arrival;
+  };
+
+  /// The part of a block that one box holds.
+  struct Values {
+    Span span;
+    T* first;
+    std::int64_t stride[3];
+
+    KOKKOS_FORCEINLINE_FUNCTION T& operator[](const Point& point) const {
+      return first[(point[0] - span.lo[0]) * stride[0] + (point[1] - span.lo[1]) * stride[1] + (point[2] - span.lo[2]) * stride[2]];
+    }
+  };
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Values values_of(const Copy& copy, int component) const {
+    const unsigned nodal = target.rules[component].nodal;
+    const Patch& patch = patches[copy.box];
+    Values values{copy.span, static_cast<T*>(patch.origin) + (first_component + component) * patch.component_stride, {}};
+    SAMESUM_UNROLL
+    for (int d = 0; d < 3; ++d) {
+      const int before = copy.span.lo[d] - copy.box_corner[d];
+      values.span.extent[d] = Kokkos::min(copy.span.extent[d], copy.box_cells[d] + static_cast<int>((nodal >> d) & 1U) - before);
+      values.stride[d] = patch.stride[axis_of[d]];
+      values.first += before * values.stride[d];
+    }
+    return values;
+  }
+
+  [[nodiscard]] SAMESUM_OUT_OF_LINE T round_slowly(T old, Sums sums, Point point) const {
+    const int offset = target.blocks.offset_of(point);
+    return settled(old, sums.limbs, [&](int limb, const auto& visit) {
+      if (((sums.own_limbs >> limb) & 1U) != 0) visit(target.pages.page(target.pages.entry(sums.account, limb))[offset]);
+      for (int a = sums.first_arrival; a < sums.last_arrival; ++a) visit_arrival(arrivals.links_by_slot[a], sums.component, point, limb, visit);
+    });
+  }
+
+  /// For a host thread: the old values are put in the page's order, so that one vector loop rounds them all.
+  KOKKOS_FUNCTION void round_page(const Values values, const DenseAccount& dense, const Sums& sums) const {
+    const Span block = target.blocks.span_of(static_cast<int>(sums.account) / target.components);
+    alignas(64) T old[page_points] = {};
+    alignas(64) T result[page_points];
+    for_each_point_in(values.span, [&](const Point& point) { old[block.index_of(point)] = values[point]; });
+    const bool all_fit = dense.round_all(old, result);
+    for_each_point_in(values.span, [&](const Point& point) {
+      const int offset = block.index_of(point);
+      values[point] = all_fit || dense.takes(old[offset]) ? result[offset] : round_slowly(old[offset], sums, point);
+    });
+  }
+
   [[nodiscard]] KOKKOS_FUNCTION const Header& header_of(int link_number, int component) const {
     const Link& link = arrivals.links[link_number];
     const auto* headers = reinterpret_cast<const Header*>(arrivals.buffer + arrivals.message_start[link.peer]);
@@ -122,28 +189,6 @@ struct RoundAccounts {
     if (((header.limbs >> limb) & 1U) == 0) return;
     const int rank = set_bits(header.limbs & ((std::uint64_t{1} << limb) - 1));
     visit(arrivals.buffer[arrivals.message_start[link.peer] + header.first_word + rank * link.span.points() + link.span.index_of(point)]);
-  }
-
-  template <class Team, class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_value(const Team& team, int slot, int component, const Visit& visit) const {
-    const unsigned nodal = target.rules[component].nodal;
-    for (int c = first_copy[slot]; c < first_copy[slot + 1]; ++c) {
-      const Copy& copy = copies[c];
-      Span span = copy.span;
-      SAMESUM_UNROLL
-      for (int d = 0; d < 3; ++d) {
-        const int end = copy.box_corner[d] + copy.box_cells[d] + static_cast<int>((nodal >> d) & 1U);
-        span.extent[d] = Kokkos::min(span.extent[d], end - span.lo[d]);
-      }
-      if (span.points() == 0) continue;
-      const Patch& patch = patches[copy.box];
-      const std::int64_t stride[3] = {patch.stride[axis_of[0]], patch.stride[axis_of[1]], patch.stride[axis_of[2]]};
-      T* values = static_cast<T*>(patch.origin) + (first_component + component) * patch.component_stride;
-      const Point corner = copy.box_corner;
-      for_each_point_of(team, span, [&](const Point& point) {
-        visit(point, values[(point[0] - corner[0]) * stride[0] + (point[1] - corner[1]) * stride[1] + (point[2] - corner[2]) * stride[2]]);
-      });
-    }
   }
 };
 

@@ -194,49 +194,58 @@ class SinkInterface {
   }
 };
 
-/// What a user's kernel adds its terms to. The kernel runs once for each component, and the others are ignored.
-template <int Dim, class Outlet>
-class KernelSink : public SinkInterface<Dim, KernelSink<Dim, Outlet>> {
+/// What a user's kernel adds its terms to. Unless it takes all components, the kernel runs once for each, and the
+/// terms for the others are ignored.
+template <int Dim, bool TakesAll, class Outlet>
+class KernelSink : public SinkInterface<Dim, KernelSink<Dim, TakesAll, Outlet>> {
  public:
   KOKKOS_FORCEINLINE_FUNCTION KernelSink(const Job& job, const Request& request, const Located& located, Outlet& outlet)
-      : job_(job), request_(request), located_(located), outlet_(outlet) {}
+      : target_(job.target),
+        outlet_(outlet),
+        request_(request),
+        located_(located),
+        first_index_(job.target.frame.first_index),
+        components_(job.target.components),
+        below_(job.halo.below[0]),
+        width_(job.halo.below[0] + job.halo.above[0]) {}
 
   /// The particle's cell, from which its reach is measured.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t cell(int direction) const {
-    return std::int64_t{job_.target.frame.first_index[direction]} + located_.cell[direction];
+    return std::int64_t{first_index_[direction]} + located_.cell[direction];
   }
   /// How far into that cell the particle lies, from 0 to 1.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double fraction(int direction) const { return located_.fraction[direction]; }
-  /// The component whose terms count in this pass. A kernel may skip the work for the others.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int component() const { return request_.component; }
+  /// Whether a component's terms count this time. A kernel may skip the work for those that do not.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool wants(int component) const { return TakesAll || component == request_.component; }
 
-  KOKKOS_FORCEINLINE_FUNCTION void put(const std::int64_t (&index)[3], int component, double term) const {
-    if (component != request_.component) {
-      if (static_cast<unsigned>(component) >= static_cast<unsigned>(job_.target.components)) [[unlikely]]
-        job_.target.report(NoSuchComponent, request_.particle, component, 0, 0, 0);
-      return;
-    }
-    Point point{};
-    std::int64_t offset[3] = {};
+  KOKKOS_FORCEINLINE_FUNCTION void put(const Index& index, int component, double term) const {
+    const Index point = index.minus<Dim>(first_index_);
+    const Index offset = point.minus<Dim>(located_.cell);
     bool is_in_reach = true;
     SAMESUM_UNROLL
-    for (int d = 0; d < Dim; ++d) {
-      offset[d] = static_cast<std::int64_t>(static_cast<std::uint64_t>(index[d]) - static_cast<std::uint64_t>(cell(d)));
-      is_in_reach &= offset[d] >= -job_.halo.below[0] && offset[d] <= job_.halo.above[0];
-      point[d] = static_cast<int>(static_cast<unsigned>(located_.cell[d]) + static_cast<unsigned>(offset[d]));
-    }
-    if (is_in_reach) [[likely]] {
-      outlet_.add(point, term);
+    for (int d = 0; d < Dim; ++d) is_in_reach &= static_cast<std::uint64_t>(offset[d]) + below_ <= width_;
+    if (static_cast<unsigned>(component) >= components_) [[unlikely]] {
+      target_.report_index(NoSuchComponent, request_.particle, component, 0, 0, 0);
+    } else if (!wants(component)) {
+      return;
+    } else if (!is_in_reach) [[unlikely]] {
+      target_.report_index(PastReach, request_.particle, component, offset[0], offset[1], offset[2]);
+    } else if constexpr (TakesAll) {
+      outlet_.add(index, component, term);
     } else {
-      job_.target.report(PastReach, request_.particle, component, static_cast<double>(offset[0]), static_cast<double>(offset[1]), static_cast<double>(offset[2]));
+      outlet_.add(point.narrowed(), term);
     }
   }
 
  private:
-  const Job& job_;
-  const Request& request_;
-  const Located& located_;
+  const Target& target_;
   Outlet& outlet_;
+  Request request_;
+  Located located_;
+  Point first_index_;
+  unsigned components_;
+  std::uint64_t below_;
+  std::uint64_t width_;
 };
 
 template <int Dim, class List, class Kernel>
@@ -245,20 +254,25 @@ struct KernelSource : PositionReader<Dim, List> {
   static constexpr bool may_exceed_scratch = true;
   Kernel kernel;
 
-  template <class Outlet>
-  KOKKOS_FORCEINLINE_FUNCTION void probe(const Job& job, const List& list, const Request& request, const Located& located, Outlet& outlet) const {
-    KernelSink<Dim, Outlet> sink(job, request, located, outlet);
+  template <bool TakesAll, class Outlet>
+  KOKKOS_FORCEINLINE_FUNCTION void run(const Job& job, const List& list, const Request& request, const Located& located, Outlet& outlet) const {
+    KernelSink<Dim, TakesAll, Outlet> sink(job, request, located, outlet);
     kernel(list, request.index, sink);
   }
 
   template <class Outlet>
+  KOKKOS_FORCEINLINE_FUNCTION void probe(const Job& job, const List& list, const Request& request, const Located& located, Outlet& outlet) const {
+    run<false>(job, list, request, located, outlet);
+  }
+
+  template <class Outlet>
   KOKKOS_FORCEINLINE_FUNCTION void some_terms(const Job& job, const List& list, const Request& request, const Located& located, int /*first*/, int /*step*/, Outlet& outlet) const {
-    probe(job, list, request, located, outlet);
+    run<false>(job, list, request, located, outlet);
   }
 
   template <class Outlet>
   KOKKOS_FORCEINLINE_FUNCTION void all_terms(const Job& job, const List& list, const Request& request, const Located& located, int /*thread*/, Outlet& outlet) const {
-    probe(job, list, request, located, outlet);
+    run<false>(job, list, request, located, outlet);
   }
 };
 

@@ -35,9 +35,9 @@ struct Stencil {
 
 template <int Order, class Real>
 KOKKOS_FORCEINLINE_FUNCTION Stencil<Real> stencil_of(double fraction, bool is_nodal) {
-  const double shift = (spline_half_steps(Order, is_nodal) & 1) != 0 ? 0.5 : 0.0;
-  const bool steps_up = fraction >= (shift != 0 ? 0.5 : 2.0);
-  return {(steps_up ? 1 : 0) - spline_reach_below(Order, is_nodal), Real(fraction) + Real(steps_up ? -0.5 : shift)};
+  const double shift = 0.5 * (spline_half_steps(Order, is_nodal) & 1);
+  const bool steps_up = fraction >= 2 - 3 * shift;  // from a half, or never
+  return {(steps_up ? 1 : 0) - spline_reach_below(Order, is_nodal), Real(fraction) + Real(steps_up ? -shift : shift)};
 }
 
 /// The weight of point `n` of a stencil.

@@ -4,29 +4,6 @@ namespace SameSum::Impl {
 namespace {
 
 constexpr std::int64_t max_batch_particles = std::int64_t{1} << 28;
-constexpr int particles_per_bin = 8192;  // a crowded block is shared among teams
-
-/// Gives each block its place among the binned particles. The order of the blocks does not matter.
-struct PlaceBins {
-  const int* slots_in_order;  // if given, each has exactly one bin, in this order
-  int* counts;                // each becomes its block's first place
-  int* cursors;               // of places, and of bins
-  Bin* bins;
-
-  KOKKOS_FUNCTION void operator()(std::int64_t index) const {
-    const int slot = slots_in_order != nullptr ? slots_in_order[index] : static_cast<int>(index);
-    const int count = counts[slot];
-    const int first = counts[slot] = count > 0 ? Kokkos::atomic_fetch_add(&cursors[0], count) : 0;
-    if (slots_in_order != nullptr) {
-      bins[index] = {slot, first, count};
-    } else if (count > 0) {
-      const int pieces = (count + particles_per_bin - 1) / particles_per_bin;
-      Bin* piece = bins + Kokkos::atomic_fetch_add(&cursors[1], pieces);
-      for (int done = 0; done < count; done += particles_per_bin)
-        *piece++ = {slot, first + done, Kokkos::min(int{particles_per_bin}, count - done)};
-    }
-  }
-};
 
 struct FillBins {
   Lists lists;
@@ -61,7 +38,7 @@ Batch DepositStrategies<Exec>::next_batch(const Call& call, std::int64_t first_r
 template <class Exec>
 int DepositStrategies<Exec>::bin(const Call& call, const Batch& batch, std::int64_t count, bool one_per_slot) {
   const int slots = call.job.target.blocks.slots;
-  const auto bins = static_cast<int>(one_per_slot ? slots : std::min<std::int64_t>(slots, count) + count / particles_per_bin);
+  const auto bins = static_cast<int>(one_per_slot ? slots : PlaceBins::most_bins(slots, count));
   slots_.reserve(with_room_to_grow(batch.particles, slots_.capacity()));
   binned_.reserve(with_room_to_grow(count, binned_.capacity()));
   bins_.reserve(with_room_to_grow(bins, bins_.capacity()));
@@ -137,7 +114,6 @@ void DepositStrategies<Exec>::by_sorting(const Call& call, std::size_t budget) {
   call.store.read_tally(call.exec);
 }
 
-#define SAMESUM_INSTANTIATE(Exec) template class DepositStrategies<Exec>;
-SAMESUM_FOR_EACH_SPACE(SAMESUM_INSTANTIATE)
+SAMESUM_INSTANTIATE(DepositStrategies)
 
 }  // namespace SameSum::Impl

@@ -15,6 +15,23 @@ struct Point {
   KOKKOS_FORCEINLINE_FUNCTION int operator[](int d) const { return at[d]; }
 };
 
+/// A point as the user gave it, which may be anywhere.
+struct Index {
+  std::int64_t at[3];
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t operator[](int d) const { return at[d]; }
+
+  /// Wraps around, so that a wild index stays wild.
+  template <int Dim, class Other>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index minus(const Other& other) const {
+    Index difference{};
+    SAMESUM_UNROLL
+    for (int d = 0; d < Dim; ++d) difference.at[d] = static_cast<std::int64_t>(static_cast<std::uint64_t>(at[d]) - static_cast<std::uint64_t>(std::int64_t{other[d]}));
+    return difference;
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point narrowed() const { return {{static_cast<int>(at[0]), static_cast<int>(at[1]), static_cast<int>(at[2])}}; }
+};
+
 /// A block of points by its corner and size.
 struct Span {
   Point lo;
@@ -95,9 +112,13 @@ struct BlockMap {
     return mixed ^ (mixed >> 15U);
   }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point block_of(const Point& point) const {
+    return {{point[0] >> shift[0], point[1] >> shift[1], point[2] >> shift[2]}};
+  }
+
   /// Negative if this rank has no such block.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int slot_of(const Point& point) const {
-    const Point block{{point[0] >> shift[0], point[1] >> shift[1], point[2] >> shift[2]}};
+    const Point block = block_of(point);
     for (std::uint32_t probe = hash(block);; ++probe) {
       const Entry entry = table[probe & table_mask];
       if (((entry.block[0] ^ block[0]) | (entry.block[1] ^ block[1]) | (entry.block[2] ^ block[2])) == 0 || entry.slot < 0)
@@ -110,9 +131,8 @@ struct BlockMap {
     return low_bits(0) | ((low_bits(1) | (low_bits(2) << shift[1])) << shift[0]);
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Span span_of(int slot) const {
-    return {corners[slot], {{1 << shift[0], 1 << shift[1], 1 << shift[2]}}};
-  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point extent() const { return {{1 << shift[0], 1 << shift[1], 1 << shift[2]}}; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Span span_of(int slot) const { return {corners[slot], extent()}; }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(Mark mark, int slot, int offset) const {
     const int index = marks_of[slot];
@@ -135,7 +155,19 @@ struct Frame {
   template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double coordinate(int d, double position) const {
     const auto u = static_cast<double>((Real(position) - Real(origin[d])) * Real(inverse_spacing[d]));
-    return position < top[d] && u > last[d] ? last[d] : u;
+    const double most = last[d];
+    const double inside = most < u ? most : u;
+    return position < top[d] ? inside : u;
+  }
+
+  /// The same frame, for positions that are in cells already.
+  [[nodiscard]] Frame in_cells() const {
+    Frame frame = *this;
+    for (int d = 0; d < 3; ++d) {
+      frame.origin[d] = frame.top[d] = 0;
+      frame.inverse_spacing[d] = 1;
+    }
+    return frame;
   }
 
   /// False for a NaN.
@@ -222,6 +254,10 @@ struct Target {
     pages.report({kind, component, particle, {x, y, z}});
   }
 
+  SAMESUM_OUT_OF_LINE void report_index(FaultKind kind, std::int64_t particle, int component, std::int64_t i, std::int64_t j, std::int64_t k) const {
+    report(kind, particle, component, static_cast<double>(i), static_cast<double>(j), static_cast<double>(k));
+  }
+
   /// Where in the pages a term goes.
   struct Address {
     std::uint32_t account;
@@ -267,13 +303,36 @@ struct Target {
     pages.add(to.account, to.offset, sum, access);
   }
 
+  /// False, after a report, for a point that is past any drift and reach.
+  KOKKOS_FORCEINLINE_FUNCTION bool narrow_or_report(const Index& index, int component, Point& point) const {
+    constexpr std::int64_t farthest = 1024;
+    bool is_near = true;
+    SAMESUM_UNROLL
+    for (int d = 0; d < 3; ++d) is_near &= index[d] >= -farthest && index[d] < frame.cells[d] + farthest;
+    if (!is_near) [[unlikely]]
+      report_index(OutOfRank, -1, component, index[0], index[1], index[2]);
+    point = index.narrowed();
+    return is_near;
+  }
+
+  /// For a sink. Ordinary terms at ordinary points need no call.
+  KOKKOS_FORCEINLINE_FUNCTION void add_nonzero(const Index& index, int component, double term) const {
+    bool is_inside = Parts<double>(term).is_finite() && !is_plain;
+    SAMESUM_UNROLL
+    for (int d = 0; d < 3; ++d) is_inside &= index[d] >= (frame.period[d] != 0 || blocks.shift[d] == 0 ? 0 : 1) && index[d] < frame.cells[d];
+    Point point = index.narrowed();
+    const int slot = is_inside ? blocks.slot_of(point) : -1;
+    if (slot >= 0 && blocks.marks_of[slot] < 0) [[likely]] {
+      pages.add(account(slot, component), blocks.offset_of(point), Parts<double>(term).scaled(), Access::Shared);
+    } else if (narrow_or_report(index, component, point)) {
+      add_term(point[0], point[1], point[2], component, term, -1);
+    }
+  }
+
   /// The path for any one term, from any thread.
   SAMESUM_OUT_OF_LINE void add_term(int i, int j, int k, int component, double term, std::int64_t particle) const {
     if (!Parts<double>(term).is_zero()) add_at(address_of({{i, j, k}}, component, particle), term, Access::Shared);
   }
 };
-
-KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(double sum) { return Parts<double>(sum).is_zero(); }
-KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(const Scaled<3>& sum) { return sum.value.is_zero(); }
 
 }  // namespace SameSum::Impl

@@ -52,13 +52,10 @@ struct WindowOutlet {
   }
 };
 
-struct ExponentProbe {
-  int top = 0;
+struct ProbeOutlet {
+  ExponentProbe& probe;
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(const Point& /*unused*/, double term) {
-    const Parts<double> parts(term);
-    if (parts.is_finite()) top = Kokkos::max(top, parts.biased_exponent());
-  }
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Point& /*unused*/, double term) const { probe.note(term); }
 };
 
 /// One team's work: a run in its own order, or a bin.
@@ -91,7 +88,7 @@ class TileTeam {
     for (first_ = bin.first; first_ < bin.first + bin.count; first_ += max_run_length) {
       count_ = Kokkos::min(int{max_run_length}, bin.first + bin.count - first_);
       if (team_.team_rank() == 0) {
-        const Span cells = job_.target.blocks.span_of(bin.slot);
+        const Span cells = job_.target.blocks.span_of(bin.key);
         scratch_.stretches[0] = {count_ >= 24 && points_around(cells) <= max_window_points ? cells : Span{}, 0};
         scratch_.stretches[1] = {{}, Survey::samples};
         scratch_.stretch_count = 1;
@@ -128,7 +125,7 @@ class TileTeam {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Care care_for(const Found& found, const Point& cell) const {
-    return job_.lists.care_for(job_.target, found.list, cell[0], cell[1], cell[2], found.particle);
+    return job_.lists.template care_for<dimensions>(job_.target, job_.lists.headers[found.list], cell, found.particle);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION std::int64_t points_around(const Span& cells) const {
@@ -144,8 +141,7 @@ class TileTeam {
       scratch_.notes.sample[s] = is_there ? Bounds{located.cell, located.cell} : Bounds::none();
     }
     team_.team_barrier();
-    const Point& shift = job_.target.blocks.shift;
-    const auto tile_points = points_around({{}, {{1 << shift[0], 1 << shift[1], 1 << shift[2]}}});
+    const auto tile_points = points_around({{}, job_.target.blocks.extent()});
     const int max_points = tile_points <= TileScratch::deep_points      ? TileScratch::deep_points
                            : tile_points <= TileScratch::shallow_points ? TileScratch::shallow_points
                                                                         : static_cast<int>(Kokkos::min<std::int64_t>(tile_points + tile_points / 3, max_window_points));
@@ -153,21 +149,16 @@ class TileTeam {
     if (team_.team_rank() == 0) scratch_.stretch_count = count;
   }
 
-  /// The highest exponent that windows take. Larger terms than the sample showed go straight to the pages.
   KOKKOS_FORCEINLINE_FUNCTION int top_exponent(int component) {
-    if (team_.team_rank() == 0) scratch_.top_exponent = 0;
-    team_.team_barrier();
-    ExponentProbe probe;
-    for (int s = team_.team_rank(); s < Survey::samples; s += team_.team_size()) {
-      const int place = Survey::place_of(s, count_);
-      if (place >= count_) continue;
+    static_assert(ExponentProbe::samples == Survey::samples);
+    return top_exponent_of(team_, scratch_.top_exponent, [&](int sample, ExponentProbe& probe) {
+      const int place = Survey::place_of(sample, count_);
+      if (place >= count_) return;
       const Found found = find(place);
       Located located{};
-      if (read(found, located)) source_.probe(job_, list_of(found), request_for(found, component), located, probe);
-    }
-    if (probe.top > 0) Kokkos::atomic_max(&scratch_.top_exponent, probe.top);
-    team_.team_barrier();
-    return scratch_.top_exponent + 4;
+      ProbeOutlet outlet{probe};
+      if (read(found, located)) source_.probe(job_, list_of(found), request_for(found, component), located, outlet);
+    });
   }
 
   /// Returns the number of strays: the particles that no window took.
@@ -219,8 +210,7 @@ class TileTeam {
       const Found found = find(place);
       Located located;
       if (!read(found, located)) continue;
-      const bool is_trusted = job_.lists.trusts_own_cells() && job_.lists.headers[found.list].cells.template holds<dimensions>(located.cell);
-      const Care care = is_trusted ? Care::Windows : care_for(found, located.cell);
+      const Care care = care_for(found, located.cell);
       if (care == Care::None) continue;
       if (care == Care::Windows && place < own_begin && stretch[-1].cells.holds<dimensions>(located.cell)) continue;
       if (care == Care::Windows && cells.holds<dimensions>(located.cell)) {

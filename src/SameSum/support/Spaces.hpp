@@ -10,22 +10,25 @@
 
 // The library is compiled for each distinct one of: the default space, the default host space, and Serial.
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP) || defined(KOKKOS_ENABLE_SYCL)
-#define SAMESUM_FOR_DEVICE_SPACE(APPLY) APPLY(Kokkos::DefaultExecutionSpace)
+#define SAMESUM_FOR_DEVICE_SPACE(Class) template class Class<Kokkos::DefaultExecutionSpace>;
 #else
-#define SAMESUM_FOR_DEVICE_SPACE(APPLY)
+#define SAMESUM_FOR_DEVICE_SPACE(Class)
 #endif
 #if defined(KOKKOS_ENABLE_SERIAL) && \
     (defined(KOKKOS_ENABLE_OPENMP) || defined(KOKKOS_ENABLE_THREADS) || defined(KOKKOS_ENABLE_HPX))
-#define SAMESUM_FOR_HOST_SPACES(APPLY) APPLY(Kokkos::DefaultHostExecutionSpace) APPLY(Kokkos::Serial)
+#define SAMESUM_FOR_HOST_SPACES(Class) template class Class<Kokkos::DefaultHostExecutionSpace>; template class Class<Kokkos::Serial>;
 #else
-#define SAMESUM_FOR_HOST_SPACES(APPLY) APPLY(Kokkos::DefaultHostExecutionSpace)
+#define SAMESUM_FOR_HOST_SPACES(Class) template class Class<Kokkos::DefaultHostExecutionSpace>;
 #endif
-#define SAMESUM_FOR_EACH_SPACE(APPLY) SAMESUM_FOR_DEVICE_SPACE(APPLY) SAMESUM_FOR_HOST_SPACES(APPLY)
+#define SAMESUM_INSTANTIATE(Class) SAMESUM_FOR_DEVICE_SPACE(Class) SAMESUM_FOR_HOST_SPACES(Class)
 
-// A pragma that only the device compiler's pass should see.
+// For short loops over arrays that must stay in registers, and for loops that must stay small.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
 #define SAMESUM_UNROLL _Pragma("unroll")
 #define SAMESUM_KEEP_LOOP _Pragma("unroll 1")
+#elif defined(__GNUC__) && !defined(__CUDACC__)
+#define SAMESUM_UNROLL _Pragma("GCC unroll 16")
+#define SAMESUM_KEEP_LOOP
 #else
 #define SAMESUM_UNROLL
 #define SAMESUM_KEEP_LOOP
@@ -116,7 +119,8 @@ struct WithScratch {
     using Scratch = typename Work::Scratch;
     auto* scratch = static_cast<Scratch*>(team.team_shmem().get_shmem(sizeof(Scratch)));
 #ifdef __CUDA_ARCH__
-    __builtin_assume(__isShared(scratch));
+    // FIXME_NVCC: the round trip tells it that this is shared memory. __builtin_assume(__isShared) miscompiles.
+    scratch = static_cast<Scratch*>(__cvta_shared_to_generic(__cvta_generic_to_shared(scratch)));
 #endif
     work(team, *scratch);
   }

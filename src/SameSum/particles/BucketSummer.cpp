@@ -1,9 +1,10 @@
 // FIXME_NVCC: its device pass would compile these host-only loops, slowly and with warnings.
 #ifndef __CUDA_ARCH__
 
-#include "SameSum/particles/HostBucket.hpp"
+#include "SameSum/particles/BucketSummer.hpp"
 
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "SameSum/exact/SplitSum.hpp"
@@ -59,17 +60,9 @@ Splitter splitter_for(const Bucket& bucket, int column, int dimensions, int orde
 
 }  // namespace
 
-template <class Sum>
-void BucketSummer::add_sum(const Point& point, int component, const Sum& sum, std::int64_t particle) const {
-  if (is_nothing(sum)) return;
-  const auto address = job_->target.address_of(point, component, particle);
-  if (address.offset < 0) return;
-  const BlockLock lock(locks_, job_->target, address.account);
-  job_->target.add_at(address, sum, Access::Exclusive);
-}
-
 /// Sums for one component of one block. They are kept in pencils along x, one for each (y, z) at which a stencil can
 /// start, and a pencil has a sum for each of the stencil's rows. So a particle's terms are adjacent in memory.
+/// Where they are just one cache line, each start along x has its own too, since overlapping stores would stall.
 template <int Dim, int Order>
 class BucketSummer::Window {
  public:
@@ -82,14 +75,16 @@ class BucketSummer::Window {
   static constexpr int cells(int d) { return 1 << block_shift(Dim, d); }
   static constexpr int starts(int d) { return d < Dim ? cells(d) + 1 : 1; }
   static constexpr int extent(int d) { return d < Dim ? cells(d) + width : 1; }
-  static constexpr int pencil_length = extent(0) * rows;
+  static constexpr bool shares_x = terms != 8;
+  static constexpr int x_stride = shares_x ? rows : terms;
+  static constexpr int pencil_length = (starts(0) - 1) * x_stride + terms;
   // The padding keeps the limbs of a point out of each other's cache sets.
   static constexpr std::size_t limb_stride = (starts(1) * starts(2) * pencil_length + lanes + 511) / 512 * 512 + 136;
   static constexpr std::size_t point_count = std::size_t{extent(0)} * extent(1) * extent(2);
 
   Window(BucketSummer& owner, const Bucket& bucket, int component)
       : owner_(owner),
-        target_(owner.job_->target),
+        target_(owner.writer_->target()),
         bucket_(bucket),
         component_(component),
         nodal_(target_.rules[component].nodal),
@@ -113,7 +108,7 @@ class BucketSummer::Window {
   /// The spline's weights for a sheet. Those of the last direction include the particle's weight.
   struct Factors {
     alignas(64) double shape[Dim][width][sheet_length];
-    alignas(64) int start[sheet_length];
+    alignas(64) unsigned start[sheet_length];
   };
 
   [[nodiscard]] bool is_nodal(int d) const { return ((nodal_ >> d) & 1U) != 0; }
@@ -123,6 +118,9 @@ class BucketSummer::Window {
     Factors factors;
     for (std::size_t s = 0; s < bucket_.sheets.size(); ++s) {
       const int count = particles_in(bucket_, s);
+      owner_.lookahead_->advance(count);
+      if (s + 1 < bucket_.sheets.size())
+        for (int at = 0; at < (Dim + 1) * sheet_length; at += 8) __builtin_prefetch(bucket_.sheets[s + 1] + at);
       prepare(bucket_.sheets[s], count, factors);
       accumulate<Limbs>(factors, count);
     }
@@ -134,38 +132,47 @@ class BucketSummer::Window {
   [[gnu::noinline]] void prepare(const double* __restrict sheet, int count, Factors& __restrict factors) {
     const double* weights = sheet + (Dim + component_) * sheet_length;
     alignas(64) double least[sheet_length];
-    for (int n = 0; n < count; ++n) {
+    alignas(64) double phase[sheet_length];
+    // The loops run over whole sheets, whose length the compiler knows. Slots past `count` hold stale particles.
+    for (int n = 0; n < sheet_length; ++n) {
       least[n] = std::abs(weights[n]);
       factors.start[n] = 0;
     }
+    SAMESUM_UNROLL
     for (int d = Dim - 1; d >= 0; --d) {
-      const int stride = d == 0 ? rows : d == 1 ? pencil_length : pencil_length * starts(1);
+      const unsigned stride = d == 0 ? x_stride : d == 1 ? pencil_length : pencil_length * starts(1);
       const int origin = origin_[d];
       const bool nodal = is_nodal(d);
-      for (int n = 0; n < count; ++n) {
+      for (int n = 0; n < sheet_length; ++n) {
         const double u = sheet[d * sheet_length + n];
         const int cell = static_cast<int>(u);  // it is not negative
         const auto stencil = stencil_of<Order, double>(u - cell, nodal);
-        factors.start[n] += (cell + stencil.first - origin) * stride;
-        double smallest = 1;
-        unrolled<width>([&](auto point) __attribute__((always_inline)) {
-          const double shape = factors.shape[d][point][n] = spline_weight<Order>(stencil.phase, point);
-          const double nonzero = shape != 0 ? shape : 1;
-          smallest = nonzero < smallest ? nonzero : smallest;
-        });
-        least[n] *= smallest;
+        factors.start[n] += static_cast<unsigned>(cell + stencil.first - origin) * stride;
+        phase[n] = stencil.phase;
+      }
+      for (int n = 0; n < sheet_length; ++n) {
+        SAMESUM_UNROLL
+        for (int point = 0; point < width; ++point) factors.shape[d][point][n] = spline_weight<Order>(phase[n], point);
+      }
+      // The least weight that is not zero is at an end, unless that end is zero; none is then below 1/24.
+      for (int n = 0; n < sheet_length; ++n) {
+        const double end = std::min(factors.shape[d][0][n], factors.shape[d][Order][n]);
+        least[n] *= end > 0 ? end : 1.0 / 32;
       }
     }
     const double floor = splitter_.floor();
     const double ceiling = splitter_.ceiling();
-    const auto fits = [&](int n) { return (weights[n] == 0) | ((least[n] >= floor) & (std::abs(weights[n]) < ceiling)); };
     std::int64_t misfits = 0;
-    for (int n = 0; n < count; ++n) {
-      misfits += fits(n) ? 0 : 1;
-      for (int point = 0; point < width; ++point) factors.shape[Dim - 1][point][n] *= weights[n];
+    for (int n = 0; n < sheet_length; ++n) {
+      const double size = std::abs(weights[n]);
+      const double lowest = size == 0 ? floor : least[n];
+      least[n] = size < ceiling ? lowest : 0;
+      misfits += least[n] >= floor ? 0 : 1;
     }
+    for (int point = 0; point < width; ++point)
+      for (int n = 0; n < sheet_length; ++n) factors.shape[Dim - 1][point][n] *= weights[n];
     for (int n = 0; n < count && misfits > 0 && !target_.is_plain; ++n) {
-      if (fits(n)) continue;
+      if (least[n] >= floor) continue;
       owner_.add_particle(locate(sheet, n, Dim), weights[n], component_, -1);
       for (int point = 0; point < width; ++point) factors.shape[Dim - 1][point][n] = 0;
     }
@@ -223,42 +230,35 @@ class BucketSummer::Window {
 
   /// Adds one limb's pencils up into points, and clears them.
   [[gnu::noinline]] static void collect(double* __restrict pencils, double* __restrict points) {
-    std::fill_n(points, point_count, 0.0);
-    for (int z = 0; z < starts(2); ++z) {
-      for (int y = 0; y < starts(1); ++y) {
-        double* pencil = pencils + (z * starts(1) + y) * pencil_length;
-        for (int row = 0; row < rows; ++row) {
-          double* line = points + ((z + row / width) * extent(1) + y + row % width) * extent(0);
-          for (int x = 0; x < extent(0); ++x) line[x] += pencil[x * rows + row];
+    for (int z = 0; z < extent(2); ++z) {
+      for (int y = 0; y < extent(1); ++y) {
+        double line[extent(0)] = {};
+        for (int c = std::max(0, z + 1 - starts(2)); c <= std::min(z, Dim > 2 ? Order : 0); ++c) {
+          for (int b = std::max(0, y + 1 - starts(1)); b <= std::min(y, Dim > 1 ? Order : 0); ++b) {
+            const double* row = pencils + ((z - c) * starts(1) + y - b) * pencil_length + c * width + b;
+            for (int a = 0; a < (shares_x ? 1 : width); ++a) {
+              SAMESUM_UNROLL
+for (int x = 0; x < (shares_x ? extent(0) : starts(0)); ++x) line[x + a] += row[x * x_stride + a * rows];
+            }
+          }
         }
-        std::fill_n(pencil, pencil_length, 0.0);
+        std::copy_n(line, extent(0), points + (z * extent(1) + y) * extent(0));
       }
+      if (z >= Order) std::fill_n(pencils + (z - Order) * starts(1) * pencil_length, starts(1) * pencil_length, 0.0);
     }
+    if (Dim < 3) std::fill_n(pencils, starts(1) * pencil_length, 0.0);
   }
 
-  /// Goes block by block, so that most parts need one look-up and one lock.
   template <int Limbs>
   void flush() const {
-    const Span all{origin_, {{extent(0), extent(1), extent(2)}}};
-    const Point& corner = target_.blocks.corners[bucket_.slot];
-    const auto sum_at = [&](const Point& point) {
-      const double* sums = owner_.points_.data() + all.index_of(point);
+    const double* points = owner_.points_.data();
+    owner_.writer_->add_sums({origin_, {{extent(0), extent(1), extent(2)}}}, component_, [points, splitter = splitter_](int n) __attribute__((always_inline)) {
       if constexpr (Limbs == 1) {
-        return *sums;
+        return points[n];
       } else {
-        return splitter_.joined<Limbs>(sums, point_count);
+        return splitter.joined<Limbs>(points + n, point_count);
       }
-    };
-    for (int number = 0; number < power(3, Dim); ++number) {
-      Span part = all;
-      for (int d = 0; d < Dim; ++d) {
-        const std::array<int, 4> cuts{all.lo[d], corner[d], corner[d] + cells(d), all.lo[d] + all.extent[d]};
-        const int third = number / power(3, d) % 3;
-        part.lo[d] = cuts[third];
-        part.extent[d] = cuts[third + 1] - cuts[third];
-      }
-      if (part.points() > 0) owner_.add_part(part, component_, sum_at);
-    }
+    });
   }
 
   BucketSummer& owner_;
@@ -271,44 +271,48 @@ class BucketSummer::Window {
   double* pencils_;
 };
 
-template <class SumAt>
-void BucketSummer::add_part(const Span& part, int component, const SumAt& sum_at) const {
-  const Target& target = job_->target;
-  Point last = part.lo;
-  for (int d = 0; d < 3; ++d) last[d] += part.extent[d] - 1;
-  const Landing low = target.fold(part.lo, target.rules[component]);
-  const Landing high = target.fold(last, target.rules[component]);
-  const int slot = low.fate == Landing::Kept ? target.blocks.slot_of(low.point) : -1;
-  bool is_one_piece = slot >= 0 && high.fate == Landing::Kept && !low.is_negated &&
-                      target.blocks.span_of(slot).holds(high.point) && !(target.has_holes && target.blocks.marks_of[slot] >= 0);
-  for (int d = 0; d < 3; ++d) is_one_piece = is_one_piece && high.point[d] - low.point[d] == part.extent[d] - 1;
-  if (!is_one_piece) return for_each_point_in(part, [&](const Point& point) { add_sum(point, component, sum_at(point), -1); });
-
-  const Span block = target.blocks.span_of(slot);
-  const int shift = block.index_of(low.point) - block.index_of(part.lo);
-  const std::uint32_t account = target.account(slot, component);
-  const BlockLock lock(locks_, target, account);
-  for_each_point_in(part, [&](const Point& point) {
-    const auto sum = sum_at(point);
-    if (!is_nothing(sum)) target.add_at({account, block.index_of(point) + shift, false, false, false}, sum, Access::Exclusive);
-  });
-}
-
-void BucketSummer::start(const Job& job, int dimensions, int order, std::atomic<bool>* locks) {
-  job_ = &job;
-  dimensions_ = dimensions;
-  order_ = order;
-  locks_ = locks;
-}
-
 void BucketSummer::add_particle(const Located& located, double weight, int component, std::int64_t particle) const {
-  const SplineTermList terms(dimensions_, order_, weight, located, job_->target.rules[component].nodal);
-  for (int n = 0; n < terms.count; ++n) add_sum(terms.entries[n].point, component, terms.entries[n].term, particle);
+  const SplineTermList terms(dimensions_, order_, weight, located, writer_->target().rules[component].nodal);
+  for (int n = 0; n < terms.count; ++n) writer_->add_term(terms.entries[n].point, component, terms.entries[n].term, particle);
 }
 
-void BucketSummer::add_bucket(const Bucket& bucket) {
-  const bool pays_for_a_window = bucket.count * power(order_ + 1, dimensions_) > 400;
-  for (int component = 0; component < job_->target.components; ++component) {
+/// The pencils of a wide stencil do not all fit the fastest cache, so its particles are taken row by row.
+const Bucket& BucketSummer::by_row(const Bucket& bucket) {
+  constexpr int side = 1 << block_shift(3, 0);
+  const int columns = dimensions_ + writer_->target().components;
+  std::array<int, side * side + 1> place{};
+  rows_.resize(max_bucket_particles);
+  for (std::size_t s = 0; s < bucket.sheets.size(); ++s) {
+    const double* __restrict sheet = bucket.sheets[s];
+    int* __restrict rows = &rows_[s * sheet_length];
+    for (int n = 0; n < sheet_length; ++n)
+      rows[n] = (static_cast<int>(sheet[2 * sheet_length + n]) & (side - 1)) * side + (static_cast<int>(sheet[sheet_length + n]) & (side - 1));
+  }
+  int changes = 0;
+  for (int n = 1; n < bucket.count; ++n) changes += rows_[n] != rows_[n - 1] ? 1 : 0;
+  if (changes < bucket.count / 4) return bucket;
+
+  for (int n = 0; n < bucket.count; ++n) ++place[rows_[n] + 1];
+  std::partial_sum(place.begin(), place.end(), place.begin());
+  const int sheet_size = columns * sheet_length;
+  sorted_values_.resize(std::max(sorted_values_.size(), bucket.sheets.size() * sheet_size));
+  for (unsigned n = 0; n < static_cast<unsigned>(bucket.count); ++n) {
+    const unsigned to = place[rows_[n]]++;
+    const double* source = bucket.sheets[n / sheet_length] + n % sheet_length;
+    double* target = &sorted_values_[to / sheet_length * sheet_size + to % sheet_length];
+    for (int at = 0; at < sheet_size; at += sheet_length) target[at] = source[at];
+  }
+  sorted_.slot = bucket.slot;
+  sorted_.count = bucket.count;
+  sorted_.sheets.clear();
+  for (std::size_t s = 0; s < bucket.sheets.size(); ++s) sorted_.sheets.push_back(&sorted_values_[s * sheet_size]);
+  return sorted_;
+}
+
+void BucketSummer::add_bucket(const Bucket& given) {
+  const bool pays_for_a_window = given.count * power(order_ + 1, dimensions_) > 300 + 200 * order_;
+  const Bucket& bucket = dimensions_ == 3 && order_ >= 3 && pays_for_a_window ? by_row(given) : given;
+  for (int component = 0; component < writer_->target().components; ++component) {
     if (pays_for_a_window) {
       with_shape(dimensions_, order_, [&]<int Dim, int Order>() { Window<Dim, Order>(*this, bucket, component).add_bucket(); });
       continue;

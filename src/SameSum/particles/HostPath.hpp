@@ -1,0 +1,88 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "SameSum/particles/BucketSorter.hpp"
+#include "SameSum/particles/TermCache.hpp"
+
+namespace SameSum::Impl {
+
+/// The host's own inner loops, which Strategy::Auto takes there. Each thread sums its share of the particles in
+/// private memory, and adds whole blocks to the pages.
+class HostPath {
+ public:
+  struct Worker {
+    HostWriter writer;
+    BucketSorter sorter;  // for the built-in shapes
+    TermCache cache;      // for everything else
+  };
+
+  /// Deposits particles `first` to `last` of a job.
+  using Share = std::function<void(Worker& worker, const Job& job, std::int64_t first, std::int64_t last)>;
+
+  /// `target` must stay where it is until the workers are flushed or discarded.
+  void start(const Target& target, int dimensions, int workers);
+
+  /// One thread's part. It does not throw.
+  void work(const Job& job, const Share& share, int worker, int workers) noexcept;
+  /// After the threads end. Throws what one of them threw.
+  void check();
+
+  void flush(int worker) { workers_[worker]->cache.flush(); }
+  void discard();
+
+  [[nodiscard]] TermCache* const* caches() const { return caches_.data(); }
+  [[nodiscard]] int worker_count() const { return static_cast<int>(workers_.size()); }
+  [[nodiscard]] std::size_t bytes() const;
+
+ private:
+  std::vector<std::unique_ptr<Worker>> workers_;
+  std::vector<TermCache*> caches_;
+  std::vector<std::atomic<bool>> locks_;
+  std::vector<std::exception_ptr> failures_;
+};
+
+struct CacheOutlet {
+  TermCache& cache;
+
+  KOKKOS_FORCEINLINE_FUNCTION void add([[maybe_unused]] const Index& index, [[maybe_unused]] int component, [[maybe_unused]] double term) const {
+    KOKKOS_IF_ON_HOST((cache.add(index, component, term);))
+  }
+};
+
+struct WriterOutlet {
+  const HostWriter& writer;
+  std::int64_t particle;
+
+  KOKKOS_FORCEINLINE_FUNCTION void add([[maybe_unused]] const Index& index, [[maybe_unused]] int component, [[maybe_unused]] double term) const {
+    KOKKOS_IF_ON_HOST((writer.add_term(index.minus<3>(writer.target().frame.first_index).narrowed(), component, term, particle);))
+  }
+};
+
+/// Runs the user's kernel once for each particle, for all components.
+template <class Source>
+void run_kernel_on_host(const Source& source, HostPath::Worker& worker, const Job& job, std::int64_t first, std::int64_t last) {
+  constexpr int dimensions = Source::dimensions;
+  CacheOutlet cached{worker.cache};
+  for_each_list_part(job.lists, first, last, [&](int number, std::int64_t begin, std::int64_t end) {
+    const auto& list = job.lists.object<typename Source::List>(number);
+    const ListHeader header = job.lists.headers[number];
+    for (auto particle = begin; particle < end; ++particle) {
+      const Request request{particle - header.first_particle, particle, 0, 0};
+      Located at;
+      if (!source.read(job.target, list, request.index, particle, at)) continue;
+      const Care care = job.lists.care_for<dimensions>(job.target, header, at.cell, particle);
+      if (care == Care::Windows) {
+        source.template run<true>(job, list, request, at, cached);
+      } else if (care == Care::EachTerm) {
+        WriterOutlet checked{worker.writer, particle};
+        source.template run<true>(job, list, request, at, checked);
+      }
+    }
+  });
+}
+
+}  // namespace SameSum::Impl

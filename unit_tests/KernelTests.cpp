@@ -1,0 +1,172 @@
+// The user's own kernels, and sinks.
+#include "common/Session.hpp"
+#include "support/Checks.hpp"
+#include "support/ListedTerms.hpp"
+#include "support/PlainDeposit.hpp"
+
+namespace Tests {
+namespace {
+
+template <int Dim>
+struct PourIntoSink {
+  ListedTerms list;
+  SameSum::Sink<Dim> sink;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    if (i % 2 == 0) return AddListedTerms<Dim>{}(list, i, sink);
+    const auto access = sink.access();
+    AddListedTerms<Dim>{}(list, i, access);
+  }
+};
+
+template <int Dim>
+void pour(const ListedTerms& list, const SameSum::Sink<Dim>& sink) {
+  Kokkos::parallel_for("pour", list.size(), PourIntoSink<Dim>{list, sink});
+}
+
+template <int Dim>
+SameSum::Geometry<Dim> unit_cells() {
+  SameSum::Geometry<Dim> geometry;
+  geometry.spacing.fill(1);
+  return geometry;
+}
+
+/// This rank's share of some random particles, whose terms go into `plain` too.
+ListedTerms random_terms(Random& random, const TestMesh& mesh, const SameSum::Reach& reach, int spread, PlainDeposit& plain) {
+  std::vector<TermOwner> owners;
+  std::vector<ListedTerm> terms;
+  for (int group = 0; group < 6; ++group) {
+    const int box = random.between(0, static_cast<int>(mesh.boxes.size()) - 1);
+    const bool is_mine = mesh.owners[box] % Examples::world_size() == Examples::world_rank();
+    for (int count = random.between(0, 400); count > 0; --count) {
+      TermOwner owner{{}, static_cast<int>(terms.size()), 0};
+      for (int d = 0; d < mesh.dimensions; ++d) owner.cell[d] = random.between(mesh.boxes[box].lo[d], mesh.boxes[box].hi[d]);
+      for (int n = random.between(0, 6); n > 0; --n) {
+        const int component = random.between(0, mesh.components() - 1);
+        ListedTerm term{{}, component, random.rough(spread) * (component == 1 ? 1e-30 : 1)};
+        Index point{};
+        for (int d = 0; d < mesh.dimensions; ++d) point[d] = std::int64_t{owner.cell[d]} + (term.offset[d] = random.between(-reach.below, reach.above));
+        for (const double sign : n == 1 ? std::vector{1.0, -1.0} : std::vector{1.0}) {
+          plain.add_term(point, component, term.value *= sign);
+          if (is_mine) terms.push_back(term);
+        }
+      }
+      owner.last_term = static_cast<int>(terms.size());
+      if (is_mine) owners.push_back(owner);
+    }
+  }
+  return {to_device(owners), to_device(terms)};
+}
+
+/// Two kernels and two sinks, each of a wider range than the last, share one rounding.
+template <class T, int Dim>
+void expect_exact_kernels(int trials) {
+  for (int seed = 0; seed < trials; ++seed) {
+    Random random(100 * Dim + seed);
+    TestMesh mesh = TestMesh::random(random, Dim, std::array{0, 1500, 60, 18}[Dim]);
+    mesh.centering.push_back(random_centering(random, Dim));
+    mesh.boxes.resize(std::max<std::size_t>(1, mesh.boxes.size() - seed % 2));
+    mesh.owners.resize(mesh.boxes.size());
+    const SameSum::Reach reach(random.between(0, 4), random.between(0, 4));
+    const auto walls = random_walls(random, mesh.components());
+    PlainDeposit plain(mesh, walls);
+    std::vector<ListedTerms> lists;
+    for (const int spread : {2, 10, 40, sizeof(T) == 4 ? 110 : 900}) lists.push_back(random_terms(random, mesh, reach, spread, plain));
+    const auto old = mesh.filled<T>([&] { return random.rough(); });
+    const auto layout = mesh.layout<Dim>();
+
+    for (const auto strategy : deposit_strategies) {
+      auto options = options_with<Dim>(walls, strategy);
+      options.drop_in_holes = true;
+      SameSum::DepositPlan plan(Exec(), layout, unit_cells<Dim>(), reach, options);
+      const DeviceBoxes<T, Dim> boxes(layout, old, 0, mesh.storage(), mesh.components());
+      auto pending = SameSum::start_deposit(Exec(), plan, boxes.field(mesh.centering));
+      for (std::size_t n = 0; n < lists.size(); ++n) {
+        if ((n + seed / 2) % 4 < 2) {
+          pending.add(lists[n], AddListedTerms<Dim>{});
+        } else {
+          pour(lists[n], pending.sink());
+        }
+      }
+      EXPECT_TRUE(same_bits(pending.finish().dropped, plain.dropped(mesh)));
+      EXPECT_TRUE(same_bits(boxes.gather(), plain.result(mesh, old))) << "seed " << seed << ", " << SameSum::to_string(strategy);
+    }
+  }
+}
+
+TEST(Kernels, AndSinksAreExactIn1D) { expect_exact_kernels<double, 1>(8); }
+TEST(Kernels, AndSinksAreExactIn2DOnFloats) { expect_exact_kernels<float, 2>(8); }
+TEST(Kernels, AndSinksAreExactIn3D) { expect_exact_kernels<double, 3>(8); }
+
+/// One box at the start of a line, on the last rank.
+class OnALine : public ::testing::Test {
+ protected:
+  explicit OnALine(int cells = 8) : layout(MPI_COMM_WORLD, {{0}, {cells + 4999}}, {true}, {{{0}, {cells - 1}}}, {Examples::world_size() - 1}),
+        zeros{std::vector<double>(cells)} {}
+
+  [[nodiscard]] ListedTerms particle_with(const std::vector<ListedTerm>& terms, std::int64_t repeat = 1) const {
+    return {to_device(std::vector<TermOwner>(layout.local_boxes().size(), {{3}, 0, static_cast<int>(terms.size())})), to_device(terms), repeat};
+  }
+
+  void through_sink(const ListedTerms& list) {
+    auto pending = SameSum::start_deposit(Exec(), plan, field);
+    pour(list, pending.sink());
+    pending.finish();
+  }
+
+  SameSum::Layout<1> layout;
+  BoxValues<double> zeros;
+  DeviceBoxes<double, 1> boxes{layout, zeros, 0, {}};
+  SameSum::Field<double, 1> field = boxes.field({});
+  SameSum::DepositPlan<1, SameSum::Reach> plan{Exec(), layout, unit_cells<1>(), SameSum::Reach(4, 1)};
+};
+
+TEST_F(OnALine, BadTermsAreRefused) {
+  const auto through_kernel = [&](const ListedTerm& term) { SameSum::deposit(Exec(), plan, particle_with({{{0}, 0, 1}, term}, 100), AddListedTerms<1>{}, field); };
+  EXPECT_TRUE(refuses("adds a term at (2) from its cell, past the reach of 4 below and 1 above", [&] { through_kernel({{2}, 0, 1}); }));
+  EXPECT_TRUE(refuses("adds to component 1, but the field has 1", [&] { through_kernel({{0}, 1, 1}); }));
+  EXPECT_TRUE(refuses("adds a term at (-1), which is in no box", [&] { through_kernel({{-4}, 0, 1}); }));
+  EXPECT_TRUE(refuses("a sink adds to component -1", [&] { through_sink(particle_with({{{0}, -1, 1}})); }));
+  EXPECT_TRUE(refuses("a sink adds a term at (8), which is in no box", [&] { through_sink(particle_with({{{5}, 0, 1}}, 1000)); }));
+  for (const int far : {100, 3000, 2000000000})
+    EXPECT_TRUE(refuses("past the drift and reach of this rank's boxes", [&] { through_sink(particle_with({{{far}, 0, 1}})); }));
+  EXPECT_TRUE(same_bits(boxes.gather(), zeros));
+  through_sink(particle_with({{{1}, 0, 0.25}}, 1000));
+  EXPECT_EQ(boxes.gather()[0], (std::vector<double>{0, 0, 0, 0, 250, 0, 0, 0}));
+}
+
+TEST_F(OnALine, ACrowdOfEqualTermsCarriesCorrectly) {
+  for (const double term : {-(2 - 0x1p-52) * 0x1p13, (2 - 0x1p-52) * 0x1p45, 0x1p1010, -0x1p-1074}) {
+    const double before = boxes.gather()[0][3];
+    through_sink(particle_with({{{0}, 0, term}}, 100001));
+    SameSum::deposit(Exec(), plan, particle_with({{{1}, 0, term}}, 100001), AddListedTerms<1>{}, field);
+    EXPECT_TRUE(same_bits(boxes.gather()[0][3], exact_sum({term}, before, 100001)));
+    EXPECT_TRUE(same_bits(boxes.gather()[0][4], boxes.gather()[0][3]));
+  }
+}
+
+TEST_F(OnALine, AHugeCallHasOverTwoToThe32Terms) {
+  constexpr std::int64_t particles = (1 << 22) + 1;
+  constexpr double term = 2 - 0x1p-52;
+  SameSum::deposit(Exec(), plan, particle_with(std::vector<ListedTerm>(1024, {{0}, 0, term}), particles), AddListedTerms<1>{}, field);
+  EXPECT_TRUE(same_bits(boxes.gather()[0][3], exact_sum<double>({term}, 0, 1024 * particles)));
+}
+
+class OnALongLine : public OnALine {
+ protected:
+  OnALongLine() : OnALine(512 * 600) {}
+};
+
+TEST_F(OnALongLine, ASinkPastItsRoomThrowsUntilTheRoomIsRaised) {
+  std::vector<ListedTerm> terms;
+  for (int block = 0; block < 600; ++block)
+    for (int exponent = -1000; exponent <= 1000; exponent += 50) terms.push_back({{512 * block}, 0, std::ldexp(1.1, exponent)});
+  EXPECT_TRUE(refuses("raise the option sink_bytes_per_point from 48", [&] { through_sink(particle_with(terms)); }));
+  EXPECT_TRUE(same_bits(boxes.gather(), zeros));
+  plan = SameSum::DepositPlan(Exec(), layout, unit_cells<1>(), SameSum::Reach(0), {.sink_bytes_per_point = 288});
+  through_sink(particle_with(terms));
+  EXPECT_EQ(boxes.gather()[0][512 * 599 + 3], std::ldexp(1.1, 1000) + std::ldexp(1.1, 950));
+}
+
+}  // namespace
+}  // namespace Tests
