@@ -13,6 +13,7 @@ struct LocatingSink {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t cell(int d) const { return static_cast<int>(Kokkos::floor(u[d])); }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double fraction(int d) const { return u[d] - Kokkos::floor(u[d]); }
+  static KOKKOS_FORCEINLINE_FUNCTION bool wants(int /*unused*/) { return true; }
   KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t i, std::int64_t j, std::int64_t k, int component, double value) const { sink.add(i, j, k, component, value); }
 };
 

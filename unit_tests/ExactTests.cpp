@@ -62,30 +62,32 @@ TEST(LongSum, APlainSumFailsTheSameCheck) {
   expect_exact(terms, 0.0);
 }
 
-TEST(ScratchWindow, KeepsOrSpillsEveryBit) {
+template <class Window>
+void expect_window_is_exact(int most_terms) {
   Random random(2);
-  int spills = 0;
-  for (int trial = 0; trial < 300; ++trial) {
-    const int top = random.between(-1074, 1023);
-    std::array<std::uint32_t, SameSum::Impl::ScratchWindow::max_limbs> words{};
-    const SameSum::Impl::ScratchWindow window(words.data(), 1, 4 + trial % 2, top + 1023);
-    window.clear(SameSum::Impl::SoloTeam{});
+  std::vector<std::uint32_t> words(SameSum::Impl::window_words);
+  for (int trial = 0; trial < 200; ++trial) {
+    const int top = trial < 4 ? 1023 : random.between(-860, 1023);
+    const Window window(words.data(), top + 1023 + 1);
+    window.clear(SameSum::Impl::SoloTeam{}, 1);
+    EXPECT_FALSE(window.holds(std::ldexp(1, top + 1)) || window.holds(std::ldexp(1.99, top - Window::binades)));
     LongSum sum;
-    std::vector<double> terms(5000);
-    for (double& term : terms) {
-      // Terms of one sign at the top overflow the last limb.
-      term = trial % 3 == 0 ? std::ldexp(-1.99, top) : sparse_number(random, top - 50, 55);
-      window.add(0, term, [&](double rest) {
-        sum.add_term(rest);
-        ++spills;
-      });
+    // The most terms, all of the largest size, test the headroom.
+    for (int n = 0; n < (trial < 2 ? most_terms : 500); ++n) {
+      const double term = trial < 2 ? std::ldexp((2 - 0x1p-52) * (1 - 2 * trial), top) : sparse_number(random, top - random.between(0, Window::binades - 1), 0);
+      EXPECT_TRUE(window.holds(term));
+      window.add(0, term);
+      sum.add_term(-term);
     }
     sum.add(window.sum_at(0));
-    for (const double term : terms) sum.add_term(-term);
     EXPECT_EQ(sum.rounded<double>(), 0) << trial;
   }
-  EXPECT_GT(spills, 0);
-  EXPECT_LT(spills, 300 * 5000 / 3);
+}
+
+TEST(ScratchWindow, KeepsEveryBitUpToItsHeadroom) {
+  expect_window_is_exact<SameSum::Impl::ScratchWindow<3, 13>>(1 << 13);
+  expect_window_is_exact<SameSum::Impl::ScratchWindow<4, 13>>(1 << 13);
+  expect_window_is_exact<SameSum::Impl::ScratchWindow<5, 22>>(1 << 22);
 }
 
 long double b_spline(int order, long double x) {
@@ -109,6 +111,7 @@ TEST(Splines, TheDocumentedFormulasAreBSplines) {
 struct Cube {
   double terms[512] = {};
 
+  static KOKKOS_FUNCTION bool takes_all(double /*unused*/, double /*unused*/) { return true; }
   static KOKKOS_FUNCTION int index_along(int d, int coordinate) { return coordinate << (3 * d); }
   KOKKOS_FUNCTION void add_at(int index, double term) { terms[index] += term; }
   KOKKOS_FUNCTION void add(const SameSum::Impl::Point& point, double term) { add_at(point[0] + 8 * point[1] + 64 * point[2], term); }

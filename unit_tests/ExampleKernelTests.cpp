@@ -71,8 +71,8 @@ struct Plasma {
     count = columns[0].size();
   }
 
-  [[nodiscard]] Examples::MovingCharges::Vectors vectors(int first_column) const { return {memory.data() + first_column * count, count, 3}; }
-  [[nodiscard]] Kokkos::View<const double*> charges() const { return {memory.data() + 9 * count, count}; }
+  [[nodiscard]] Examples::MovingCharges::Vectors vectors(int first_column) const { return Examples::MovingCharges::Vectors(memory.data() + first_column * count, count, 3); }
+  [[nodiscard]] Kokkos::View<const double*> charges() const { return Kokkos::View<const double*>(memory.data() + 9 * count, count); }
 
   Kokkos::View<double*> memory;
   std::size_t count;

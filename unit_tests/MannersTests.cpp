@@ -19,7 +19,7 @@ Events events_of(const std::function<void()>& call) {
   Tools::set_allocate_data_callback([](Kokkos_Profiling_SpaceHandle, const char* name, const void*, std::uint64_t) { seen.allocations.emplace_back(name); });
   Tools::set_begin_parallel_for_callback([](const char* name, std::uint32_t, std::uint64_t*) { seen.kernels.emplace_back(name); });
   Tools::set_begin_fence_callback([](const char* name, std::uint32_t id, std::uint64_t*) {
-    const auto all_instances = Tools::Impl::int_for_synchronization_reason(Tools::SpecialSynchronizationCases::GlobalDeviceSynchronization);
+    const auto all_instances = Tools::int_for_synchronization_reason(Tools::SpecialSynchronizationCases::GlobalDeviceSynchronization);
     // Kokkos fences globally around each kernel while a tool listens.
     if (Tools::identifier_from_devid(id).instance_id == all_instances && !std::string(name).starts_with("Kokkos::Tools")) seen.global_fences.emplace_back(name);
   });

@@ -260,12 +260,13 @@ TEST(Splines, IgnoreTheHostsRoundingMode) {
 // A change here changes users' results, and must raise the numerics version.
 TEST(Splines, KeepTheirGoldenBits) {
   static_assert(SameSum::numerics_version == 1);
-  const std::array<std::uint64_t, 5> golden{0, 0, 0, 0, 0};
+  const std::array<std::uint64_t, 5> golden{5430534867618051184U, 3137459955514704969U, 13179788350598005786U, 9989041311880947936U, 8358882619230268545U};
   for (int order = 0; order <= 4; ++order) {
     Random random(2027);
     Cloud cloud{TestMesh::cube(10, 5), order, {{0, 0, 0}, {0.1, 0.3, 0.7}}, {{}, {}}};
     cloud.mesh.centering.push_back(SameSum::Centering::node());
     for (int p = 0; p < 500; ++p) cloud.particles.push_back({{random.uniform(), random.uniform(), random.uniform()}, {random.uniform(), random.uniform()}});
+    cloud.expect_exact(random, false);
     SameSum::Impl::Digest digest;
     for (const auto& box : cloud.run(random, cloud.mesh.filled<double>([] { return 0; }), Strategy::Auto).first)
       for (const double value : box) digest.add(std::bit_cast<std::uint64_t>(value));

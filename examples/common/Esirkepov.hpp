@@ -26,9 +26,9 @@ struct EsirkepovCurrent {
     const Axis y(sink.cell(1), sink.fraction(1), particles.step(p, 1));
     const Axis z(sink.cell(2), sink.fraction(2), particles.step(p, 2));
     const double charge = particles.charge(p);
-    flow(x, y, z, charge, [&](auto i, auto j, auto k, double value) { sink.add(i, j, k, 0, value); });
-    flow(y, x, z, charge, [&](auto j, auto i, auto k, double value) { sink.add(i, j, k, 1, value); });
-    flow(z, x, y, charge, [&](auto k, auto i, auto j, double value) { sink.add(i, j, k, 2, value); });
+    if (sink.wants(0)) flow(x, y, z, charge, [&](auto i, auto j, auto k, double value) { sink.add(i, j, k, 0, value); });
+    if (sink.wants(1)) flow(y, x, z, charge, [&](auto j, auto i, auto k, double value) { sink.add(i, j, k, 1, value); });
+    if (sink.wants(2)) flow(z, x, y, charge, [&](auto k, auto i, auto j, double value) { sink.add(i, j, k, 2, value); });
   }
 
  private:

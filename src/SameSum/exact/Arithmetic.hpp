@@ -49,6 +49,21 @@ class Strict {
   double value_;
 };
 
+/// `value * scale + addend`, where the product is exact, so that it may be fused or not.
+KOKKOS_FORCEINLINE_FUNCTION double scaled_sum(double value, double scale, double addend) {
+  KOKKOS_IF_ON_DEVICE((return sealed(Kokkos::fma(value, scale, addend));))
+  KOKKOS_IF_ON_HOST((return sealed(sealed(value * scale) + addend);))
+}
+
+/// The floor as an int. It is far from any mesh if the value is, and anything for a NaN.
+KOKKOS_FORCEINLINE_FUNCTION int floor_to_int(double value) {
+#ifdef __CUDA_ARCH__
+  return __double2int_rd(value);
+#else
+  return value > -0x1p30 && value < 0x1p30 ? static_cast<int>(Kokkos::floor(value)) : 1 << 30;
+#endif
+}
+
 /// For the library's own sources, which are compiled without fast math on the host.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T ieee_add(T a, T b) {

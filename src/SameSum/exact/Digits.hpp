@@ -123,7 +123,8 @@ class Parts {
 };
 
 KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(double sum) { return Parts<double>(sum).is_zero(); }
-KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(const Scaled<3>& sum) { return sum.value.is_zero(); }
+template <int Words>
+KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(const Scaled<Words>& sum) { return sum.value.is_zero(); }
 
 /// The normal double with this biased exponent and no fraction.
 KOKKOS_FORCEINLINE_FUNCTION double power_of_two(int biased_exponent) {
@@ -164,18 +165,17 @@ KOKKOS_FORCEINLINE_FUNCTION Digits<Words + 1> digits_of(const Scaled<Words>& num
 /// that is atomic, since each passes on exactly the carry that its own addition caused.
 template <int Words, class FetchAdd>
 KOKKOS_FORCEINLINE_FUNCTION void add_number(const Scaled<Words>& number, const FetchAdd& fetch_add) {
-  auto digits = digits_of(number);
+  const auto digits = digits_of(number);
   std::int64_t carry = 0;
+  const auto add_digit = [&](int limb, std::uint64_t own) {
+    const std::uint64_t digit = own + static_cast<std::uint64_t>(carry);
+    carry = carry_of(own, static_cast<std::uint64_t>(carry));
+    if (digit != 0 && limb < number_limbs) carry += carry_of(fetch_add(limb, digit), digit);
+  };
+  SAMESUM_UNROLL
+  for (int n = 0; n <= Words; ++n) add_digit(digits.first + n, digits.digit[n]);
   SAMESUM_KEEP_LOOP
-  for (int n = 0, limb = digits.first; (n <= Words || carry != 0) && limb < number_limbs; ++n, ++limb) {
-    const std::uint64_t digit = digits.digit[0] + static_cast<std::uint64_t>(carry);
-    carry = carry_of(digits.digit[0], static_cast<std::uint64_t>(carry));
-    if (digit != 0) carry += carry_of(fetch_add(limb, digit), digit);
-    // Shifting keeps the digits in registers, where indexing them would not.
-    SAMESUM_UNROLL
-    for (int w = 0; w < Words; ++w) digits.digit[w] = digits.digit[w + 1];
-    digits.digit[Words] = 0;
-  }
+  for (int limb = digits.first + Words + 1; carry != 0; ++limb) add_digit(limb, 0);
 }
 
 }  // namespace SameSum::Impl

@@ -131,42 +131,6 @@ KOKKOS_FORCEINLINE_FUNCTION T settled(T old, std::uint64_t limbs, const ForEachW
   });
 }
 
-/// An account, for the usual case that DenseLimbs can round it.
-class DenseAccount {
- public:
-  KOKKOS_FORCEINLINE_FUNCTION DenseAccount(const Pages& pages, std::uint32_t account, std::uint64_t limbs) : limbs_(limbs) {
-    SAMESUM_UNROLL
-    for (int n = 0; n < DenseLimbs::count; ++n)
-      page_[n] = ((limbs >> (limbs_.first + n)) & 1U) != 0 ? pages.page(pages.entry(account, limbs_.first + n)) : pages.zeros();
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_dense() const { return limbs_.holds_all; }
-
-  template <class T>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool takes(T old) const { return is_dense() && limbs_.misfit(old) == 0; }
-
-  template <class T>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T rounded(T old, int offset) const {
-    return limbs_.rounded(old, {page_[0][offset], page_[1][offset], page_[2][offset], page_[3][offset]});
-  }
-
-  /// One vector loop, for a host thread. Returns false if it did not take some old values, whose results are wrong.
-  template <class T>
-  KOKKOS_FUNCTION bool round_all(const T* __restrict old, T* __restrict result) const {
-    const DenseAccount unaliased = *this;
-    std::int64_t misfits = 0;
-    for (int n = 0; n < page_points; ++n) {
-      misfits |= unaliased.limbs_.misfit(old[n]);
-      result[n] = unaliased.rounded(old[n], n);
-    }
-    return misfits == 0;
-  }
-
- private:
-  DenseLimbs limbs_;
-  const std::uint64_t* page_[DenseLimbs::count] = {};
-};
-
 /// Returns an account's pages to zero and forgets them. All threads of the team call it, after their last read.
 template <class Team>
 KOKKOS_FORCEINLINE_FUNCTION void close_account(const Team& team, const Pages& pages, std::uint32_t account, std::uint64_t limbs) {

@@ -20,18 +20,8 @@ struct Column {
   }
 };
 
-/// For a word that is not zero.
-KOKKOS_FORCEINLINE_FUNCTION std::int64_t leading_zeros(std::uint64_t word) {
-  KOKKOS_IF_ON_DEVICE((return Kokkos::Experimental::countl_zero_builtin(word);))
-  // Compilers turn this into vector instructions, which they do not for the builtin. With the bit below the top one
-  // cleared, the conversion cannot round up to the next power of two.
-  KOKKOS_IF_ON_HOST((const auto half = static_cast<double>(static_cast<std::int64_t>((word & ~(word >> 1U)) >> 1U)) + 0.5;
-                     return 1085 - (Kokkos::bit_cast<std::int64_t>(half) >> 52);))
-}
-
 /// Takes a number's digits from the lowest up, and keeps what rounding needs. The top two digits hold at least 63
 /// significant bits, and the sign of the next nonzero one is the sign of all that lies below them.
-/// It has no branches and only 64-bit values, so that a host loop over points becomes vector instructions.
 class LeadingDigits {
  public:
   KOKKOS_FORCEINLINE_FUNCTION void push(std::int64_t limb, std::uint64_t word) {
@@ -55,7 +45,7 @@ class LeadingDigits {
 
     const std::uint64_t first = high != 0 ? high : low;
     const std::uint64_t second = high != 0 ? low : 0;
-    const std::int64_t zeros = leading_zeros(first | 1U);
+    const std::int64_t zeros = Kokkos::Experimental::countl_zero_builtin(first | 1U);
     const std::uint64_t leading = (first << zeros) | (second >> 1U >> (63 - zeros));
     const std::uint64_t rest = (second << zeros) | static_cast<std::uint64_t>(below_);
     const std::uint64_t size = magnitude_bits<T>(leading, rest, 64 * limb_ + (high != 0 ? 63 : -1) - zeros);
@@ -119,45 +109,5 @@ KOKKOS_FORCEINLINE_FUNCTION T rounded_sum(T old, std::uint64_t limbs, std::uint6
   }
   return leading.rounded(old);
 }
-
-/// The usual case of rounded_sum, in straight-line code: all digits lie in a few adjacent limbs.
-struct DenseLimbs {
-  static constexpr int count = 4;
-
-  /// Leaves room for an old value a little above or below the sum.
-  KOKKOS_FUNCTION explicit DenseLimbs(std::uint64_t limbs) : first(lowest_set_bit(limbs | (std::uint64_t{1} << number_limbs))) {
-    if (first > 0 && (limbs >> first) < 4) --first;
-    holds_all = (limbs >> first) < (1U << count) && (limbs >> number_limbs) == 0;
-  }
-
-  /// Zero if rounded() can take this old value.
-  template <class T>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t misfit(T old) const {
-    const Parts<T> parts(old);
-    const std::int64_t place = (parts.scaled().position >> 6) - first;
-    const std::int64_t outside = (place | (count - 1 - place) | (Format<T>::special_exponent - 1 - parts.biased_exponent())) >> 63;
-    return parts.is_zero() ? 0 : outside;
-  }
-
-  template <class T>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T rounded(T old, const std::uint64_t (&digits)[count]) const {
-    const auto own = digits_of(Parts<T>(old).scaled());
-    const std::int64_t place = own.first - first;
-    LeadingDigits leading;
-    std::int64_t carry = 0;
-    SAMESUM_UNROLL
-    for (int n = 0; n <= count; ++n) {
-      Column column{(place == n ? own.digit[0] : 0) | (place == n - 1 ? own.digit[1] : 0)};
-      if (n > 0) column.add(static_cast<std::uint64_t>(carry));
-      if (n < count) column.add(digits[n < count ? n : 0]);
-      leading.push(first + n, column.digit);
-      carry = column.carry;
-    }
-    return leading.rounded(old);
-  }
-
-  int first;
-  bool holds_all = false;
-};
 
 }  // namespace SameSum::Impl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "SameSum/exact/Arithmetic.hpp"
 #include "SameSum/exact/Digits.hpp"
 
 namespace SameSum::Impl {
@@ -15,107 +16,118 @@ KOKKOS_FORCEINLINE_FUNCTION T scratch_fetch_add(T* word, T value) {
 #endif
 }
 
-/// Exact sums in team scratch for terms within a range of exponents. They use limbs of 32 bits, the widest integer
-/// atomics that GPUs have natively there. A limb starts at the middle of its range, so that negative terms need no
-/// sign extension. Whatever does not fit is handed back to the caller, so no limb needs headroom.
+/// Enough for a block under the widest spline, and little enough for six teams to share a processor of an H100.
+inline constexpr int window_words = 8800;
+
+/// Exact sums in team scratch, for terms within a range of sizes. A sum is a fixed-point number in limbs of 32 bits,
+/// the widest integer atomics that GPUs have natively there, and an addition carries by the old value that it sees.
+///
+/// A term adds at most 2^(30 - Headroom) + 1 to the top limb, so a point can take 2^Headroom terms, and half as many again.
+template <int Limbs, int Headroom>
 class ScratchWindow {
  public:
-  static constexpr int max_limbs = 5;
-  static constexpr std::uint32_t empty_limb = 1U << 31U;
+  static_assert(Headroom >= 12 && Headroom <= 28, "a term's top two limbs must fit the 51 bits that one rounding yields");
+  static constexpr int capacity = window_words / Limbs;
+  static constexpr int binades = 32 * (Limbs - 1) + 30 - Headroom - 52;
 
-  /// Holds terms up to `top_exponent`, which is biased, and 32 binades below it for each limb past the second.
-  KOKKOS_FUNCTION ScratchWindow(std::uint32_t* words, int points, int limbs, int top_exponent)
-      : words_(words), points_(points), limbs_(limbs), binades_(32 * (limbs - 2)) {
-    // The range stays clear of subnormals, and of carries that a double cannot express.
-    base_ = Kokkos::clamp(top_exponent + 1 - static_cast<int>(binades_), 1, 2046 - 32 * max_limbs);
-  }
+  /// Holds terms whose biased exponent is below `ceiling`, if they are within `binades` of it.
+  KOKKOS_FORCEINLINE_FUNCTION ScratchWindow(std::uint32_t* words, int ceiling)
+      : words_(words), floor_(Kokkos::clamp(ceiling - binades, 64, Format<double>::special_exponent - binades)) {}
 
   template <class Team>
-  KOKKOS_FUNCTION void clear(const Team& team) const {
-    for (int w = team.team_rank(); w < points_ * limbs_; w += team.team_size()) words_[w] = empty_limb;
-  }
-
-  /// Calls `spill(value)` with any part of the term that the window could not take.
-  template <class Spill>
-  KOKKOS_FORCEINLINE_FUNCTION void add(int point, double term, const Spill& spill) const {
-    const Parts<double> parts(term);
-    const auto height = static_cast<std::uint32_t>(parts.biased_exponent() - base_);
-    if (height < binades_) {
-      const std::int64_t significand = parts.normal_significand();
-      const std::uint32_t shift = height % 32;
-      std::uint32_t* limb = words_ + point + height / 32 * points_;
-      const std::uint32_t low = static_cast<std::uint32_t>(significand) << shift;
-      const std::int64_t upper = (significand >> (32 - shift)) + (scratch_fetch_add(limb, low) + low < low ? 1 : 0);
-      const std::int64_t top = (upper + scratch_fetch_add(limb + points_, static_cast<std::uint32_t>(upper))) >> 32;
-      const auto carry = static_cast<int>((top + scratch_fetch_add(limb + 2 * points_, static_cast<std::uint32_t>(top))) >> 32);
-      if (carry == 0) [[likely]]
-        return;
-      term = carry * power_of_two(base_ + static_cast<int>(height - shift) + 96 - 52);
-    } else if (parts.is_zero()) {
-      return;
+  KOKKOS_FORCEINLINE_FUNCTION void clear(const Team& team, int points) const {
+    for (int point = team.team_rank(); point < points; point += team.team_size()) {
+      SAMESUM_UNROLL
+      for (int limb = 0; limb < Limbs; ++limb) words_[limb * capacity + point] = 0;
     }
-    spill(term);
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Scaled<3> sum_at(int point) const {
-    Scaled<3> sum{{}, base_ - 1};
+  /// False for zero.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool holds(double term) const {
+    return static_cast<unsigned>(Parts<double>(term).biased_exponent() - floor_) < binades;
+  }
+
+  /// For a term that is held, or zero. Adding `rounder` leaves a number's whole part in its low bits.
+  KOKKOS_FORCEINLINE_FUNCTION void add(int point, double term) const {
+    constexpr double rounder = 0x1.8p52;
+    constexpr std::int64_t rounder_bits = 0x4338000000000000;
+    std::int64_t piece[Limbs - 1];
+    double scale = power_of_two(2046 + 52 - 32 * (Limbs - 2) - floor_);
     SAMESUM_UNROLL
-    for (int l = max_limbs - 1; l >= 0; --l)
-      sum.value.shift_in(32, l < limbs_ ? static_cast<std::int32_t>(words_[point + l * points_] ^ empty_limb) : 0);
+    for (int limb = Limbs - 2; limb >= 0; --limb) {
+      const double rounded = scaled_sum(term, scale, rounder);
+      piece[limb] = Kokkos::bit_cast<std::int64_t>(rounded) - rounder_bits;
+      term = scaled_sum(term, scale, static_cast<double>(Strict(rounder) - Strict(rounded)));
+      scale = 0x1p32;
+    }
+    std::int64_t carry = 0;
+    SAMESUM_UNROLL
+    for (int limb = 0; limb < Limbs; ++limb) {
+      const std::int64_t more = limb < Limbs - 1 ? piece[limb < Limbs - 1 ? limb : 0] + carry : carry;
+      carry = (more + scratch_fetch_add(words_ + limb * capacity + point, static_cast<std::uint32_t>(more))) >> 32;
+    }
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto sum_at(int point) const {
+    Scaled<(Limbs + 1) / 2> sum{{}, floor_ - 1};
+    SAMESUM_UNROLL
+    for (int limb = 0; limb < Limbs; ++limb) {
+      const std::uint32_t word = words_[limb * capacity + point];
+      const std::int64_t widened = limb == Limbs - 1 ? std::int64_t{static_cast<std::int32_t>(word)} : std::int64_t{word};
+      sum.value.word[limb / 2] |= static_cast<std::uint64_t>(widened) << (32 * (limb % 2));
+    }
     return sum;
   }
 
  private:
   std::uint32_t* words_;
-  int points_;
-  int limbs_;
-  std::uint32_t binades_;
-  int base_;  // the lowest biased exponent that is held
+  int floor_;  // the lowest biased exponent that is held; the last bit of such a term is the unit
 };
-
-struct ExponentProbe {
-  static constexpr int samples = 256;
-  int top = 0;
-
-  KOKKOS_FORCEINLINE_FUNCTION void note(double term) {
-    const Parts<double> parts(term);
-    if (parts.is_finite()) top = Kokkos::max(top, parts.biased_exponent());
-  }
-};
-
-/// A team's choice of a window's top, from what `sample(n, probe)` notes. Larger terms only spill.
-template <class Team, class Sample>
-KOKKOS_FORCEINLINE_FUNCTION int top_exponent_of(const Team& team, int& in_scratch, const Sample& sample) {
-  if (team.team_rank() == 0) in_scratch = 0;
-  team.team_barrier();
-  ExponentProbe probe;
-  for (int n = team.team_rank(); n < ExponentProbe::samples; n += team.team_size()) sample(n, probe);
-  Kokkos::atomic_max(&in_scratch, probe.top);
-  team.team_barrier();
-  constexpr int room_above = 4;
-  return in_scratch + room_above;
-}
 
 /// The same interface for ADD_ATOMIC: doubles, rounded at every addition.
 class PlainWindow {
  public:
-  KOKKOS_FUNCTION PlainWindow(std::uint32_t* words, int points) : sums_(reinterpret_cast<double*>(words)), points_(points) {}
+  static constexpr int capacity = window_words / 2;
+
+  KOKKOS_FORCEINLINE_FUNCTION explicit PlainWindow(std::uint32_t* words) : sums_(reinterpret_cast<double*>(words)) {}
 
   template <class Team>
-  KOKKOS_FUNCTION void clear(const Team& team) const {
-    for (int point = team.team_rank(); point < points_; point += team.team_size()) sums_[point] = 0;
+  KOKKOS_FORCEINLINE_FUNCTION void clear(const Team& team, int points) const {
+    for (int point = team.team_rank(); point < points; point += team.team_size()) sums_[point] = 0;
   }
 
-  template <class Spill>
-  KOKKOS_FORCEINLINE_FUNCTION void add(int point, double term, const Spill& /*unused*/) const {
-    scratch_fetch_add(sums_ + point, term);
-  }
-
-  [[nodiscard]] KOKKOS_FUNCTION double sum_at(int point) const { return sums_[point]; }
+  static KOKKOS_FORCEINLINE_FUNCTION bool holds(double /*unused*/) { return true; }
+  KOKKOS_FORCEINLINE_FUNCTION void add(int point, double term) const { scratch_fetch_add(sums_ + point, term); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double sum_at(int point) const { return sums_[point]; }
 
  private:
   double* sums_;
-  int points_;
+};
+
+/// The exponents of a sample of terms, from which a window's range is chosen. Terms outside it only take longer.
+struct ExponentTally {
+  static constexpr int samples = 64;
+  int top;
+  int sum;
+  int count;
+
+  KOKKOS_FORCEINLINE_FUNCTION void note(double term) {
+    const int exponent = Parts<double>(term).biased_exponent();
+    const int ordinary = exponent < Format<double>::special_exponent ? exponent : 0;
+    top = ordinary > top ? ordinary : top;
+    sum += ordinary;
+    count += ordinary > 0 ? 1 : 0;
+  }
+
+  /// Into a tally in team scratch.
+  KOKKOS_FORCEINLINE_FUNCTION void add_to(ExponentTally& shared) const {
+    Kokkos::atomic_max(&shared.top, top);
+    scratch_fetch_add(&shared.sum, sum);
+    scratch_fetch_add(&shared.count, count);
+  }
+
+  /// About how many binades the terms span.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int spread() const { return count > 0 ? 2 * (top - sum / count) : 0; }
 };
 
 }  // namespace SameSum::Impl

@@ -10,22 +10,25 @@ namespace SameSum::Impl {
 
 /// One scalar of a block: its point, and its lane there.
 struct Element {
-  std::uint32_t lane, i, j, k;
+  std::int32_t lane, i, j, k;
 };
 
-template <class T>
+/// Where a box spans under 2^31 scalars, as nearly all do, an `Offset` of 32 bits saves a device many registers.
+template <class T, class Offset = std::int64_t>
 struct Strided {
   T* corner;
-  std::int64_t stride[3];
+  Offset stride[3];
 
-  KOKKOS_FUNCTION T& operator[](const Element& e) const {
+  KOKKOS_FORCEINLINE_FUNCTION T& operator[](const Element& e) const {
     return corner[e.lane + e.i * stride[0] + e.j * stride[1] + e.k * stride[2]];
   }
 };
 
 /// A program's tables, bound to one operand and one buffer.
-template <class T>
+template <class T, class Offset = std::int64_t>
 struct Bound {
+  using Block = Strided<T, Offset>;
+
   Operand operand;
   const Move* moves;
   const Place* terms;
@@ -33,21 +36,21 @@ struct Bound {
   const std::int64_t* section_offsets;  // in bytes
   char* buffer;
 
-  KOKKOS_FORCEINLINE_FUNCTION Strided<T> block_at(const Place& place, int component) const {
-    Strided<T> block;
+  KOKKOS_FORCEINLINE_FUNCTION Block block_at(const Place& place, int component) const {
+    Block block;
     if (place.holder >= 0) {
       const Patch patch = operand.patches[place.holder];
       block = {static_cast<T*>(patch.origin) + (operand.first_component + component) * patch.component_stride,
-               {patch.stride[0], patch.stride[1], patch.stride[2]}};
+               {static_cast<Offset>(patch.stride[0]), static_cast<Offset>(patch.stride[1]), static_cast<Offset>(patch.stride[2])}};
     } else {
       const Parcel parcel = parcels[~place.holder];
-      const std::int64_t row = std::int64_t{operand.lanes} * parcel.extent[0];
-      const std::int64_t plane = row * parcel.extent[1];
+      const Offset row = Offset{operand.lanes} * parcel.extent[0];
+      const Offset plane = row * parcel.extent[1];
       block = {reinterpret_cast<T*>(buffer + section_offsets[parcel.section]) +
-                   parcel.first_point * operand.components * operand.lanes + component * plane * parcel.extent[2],
+                   parcel.first_point * operand.components * operand.lanes + std::int64_t{component} * (plane * parcel.extent[2]),
                {operand.lanes, row, plane}};
     }
-    block.corner += place.at[0] * block.stride[0] + place.at[1] * block.stride[1] + place.at[2] * block.stride[2];
+    block.corner = &block[{0, place.at[0], place.at[1], place.at[2]}];
     return block;
   }
 
@@ -62,7 +65,7 @@ struct Bound {
     const std::uint32_t point = lanes == 1 ? number : number / lanes;
     const std::uint32_t row = point / nx;
     const std::uint32_t plane = row / ny;
-    return {number - point * lanes, point - row * nx, row - plane * ny, plane};
+    return {static_cast<int>(number - point * lanes), static_cast<int>(point - row * nx), static_cast<int>(row - plane * ny), static_cast<int>(plane)};
   }
 };
 
@@ -83,9 +86,9 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr bool adds_in_memory() {
 }
 
 /// Does a move's elements `first`, `first + step`, ..., `Count` of them. All loads precede the stores, to overlap.
-template <int Count, bool IsAtomic, class T>
-KOKKOS_FORCEINLINE_FUNCTION void move_elements(const Bound<T>& bound, const Move& move, const Strided<T>& to,
-                                               const Strided<T>& from, std::uint32_t first, std::uint32_t step) {
+template <int Count, bool IsAtomic, class T, class Offset>
+KOKKOS_FORCEINLINE_FUNCTION void move_elements(const Bound<T, Offset>& bound, const Move& move, const Strided<T, Offset>& to,
+                                               const Strided<T, Offset>& from, std::uint32_t first, std::uint32_t step) {
   const std::uint32_t elements = bound.elements_of(move);
   const bool is_atomic = IsAtomic || (adds_in_memory<T>() && move.action == Action::Add);
   T* target[Count] = {};
@@ -110,80 +113,110 @@ KOKKOS_FORCEINLINE_FUNCTION void move_elements(const Bound<T>& bound, const Move
   }
 }
 
-/// The terms are in the fixed order, so neither thread timing nor message arrival can change the bits.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION void gather_elements(const Bound<T>& bound, const Move& move, int component, std::uint32_t first, std::uint32_t step) {
-  constexpr int count = gather_points_per_thread;
-  const std::uint32_t elements = bound.elements_of(move);
-  const Place* terms = bound.terms + move.from.holder;
-  const int term_count = move.from.at[0];
-  Element element[count];
-  T sum[count];
-  SAMESUM_UNROLL
-  for (int n = 0; n < count; ++n) {
-    element[n] = bound.element_of(move, first + n * step < elements ? first + n * step : first);
-    sum[n] = after(Action::Clear, T{}, T{});
+/// The blocks of a gather's terms, a chunk's worth at a time. On CUDA each thread of the chunk looks one up for the
+/// others, since doing them in turn would leave the chunk waiting on memory for each.
+template <class T, class Offset>
+class TermBlocks {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION TermBlocks(const Bound<T, Offset>& bound, const Move& move, int component, int first_term, [[maybe_unused]] int thread)
+      : bound_(bound), terms_(bound.terms + move.from.holder + first_term), last_(move.from.at[0] - first_term - 1), component_(component) {
+#ifdef __CUDA_ARCH__
+    own_ = look_up(thread % chunk_threads);
+    chunk_mask_ = ((1U << chunk_threads) - 1) << (thread % 32 / chunk_threads * chunk_threads);
+#endif
   }
-  SAMESUM_KEEP_LOOP
-  for (int done = 0; done < term_count; done += terms_in_flight) {
-    T term[terms_in_flight][count];
-    SAMESUM_UNROLL
-    for (int t = 0; t < terms_in_flight; ++t) {
-      const Strided<T> from = bound.block_at(terms[Kokkos::min(done + t, term_count - 1)], component);
-      SAMESUM_UNROLL
-      for (int n = 0; n < count; ++n) term[t][n] = from[element[n]];
-    }
-    SAMESUM_UNROLL
-    for (int t = 0; t < terms_in_flight; ++t) {
-      SAMESUM_UNROLL
-      for (int n = 0; n < count; ++n) sum[n] = done + t < term_count ? ieee_add(sum[n], term[t][n]) : sum[n];
-    }
-  }
-  const Strided<T> to = bound.block_at(move.to, component);
-  SAMESUM_UNROLL
-  for (int n = 0; n < count; ++n)
-    if (first + n * step < elements) to[element[n]] = sum[n];
-}
 
-/// One thread's share of one chunk of one component.
-template <class T, bool IsAtomic>
-struct RunChunks {
-  static constexpr int threads = 128;
-  static constexpr int chunks_per_team = threads / chunk_threads;
-  Bound<T> bound;
-  const Chunk* chunks;
-  std::uint32_t chunk_count;
-  std::uint32_t teams_per_component;
-
-  template <class Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const std::uint32_t number = team.league_rank();
-    const auto component = static_cast<int>(number / teams_per_component);
-    const std::uint32_t first_chunk = (number - component * teams_per_component) * chunks_per_team;
-    KOKKOS_IF_ON_DEVICE((run(first_chunk, team.team_rank(), component);))
-    KOKKOS_IF_ON_HOST((for (int thread = 0; thread < threads; ++thread) run(first_chunk, thread, component);))
+  /// All threads of the chunk call it together. Past the last term it repeats that one.
+  KOKKOS_FORCEINLINE_FUNCTION Strided<T, Offset> operator[](int term) const {
+#ifdef __CUDA_ARCH__
+    const auto from_peer = [&](auto value) { return __shfl_sync(chunk_mask_, value, term, chunk_threads); };
+    return {reinterpret_cast<T*>(from_peer(reinterpret_cast<std::int64_t>(own_.corner))), {from_peer(own_.stride[0]), from_peer(own_.stride[1]), from_peer(own_.stride[2])}};
+#else
+    return look_up(term);
+#endif
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION void run(std::uint32_t first_chunk, std::uint32_t thread, int component) const {
-    if (first_chunk + thread / chunk_threads >= chunk_count) return;
-    const Chunk chunk = chunks[first_chunk + thread / chunk_threads];
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Strided<T, Offset> look_up(int term) const { return bound_.block_at(terms_[Kokkos::min(term, last_)], component_); }
+
+  const Bound<T, Offset>& bound_;
+  const Place* terms_;
+  int last_;
+  int component_;
+  Strided<T, Offset> own_{};
+  unsigned chunk_mask_ = 0;
+};
+
+/// The terms are in the fixed order, so neither thread timing nor message arrival can change the bits.
+template <class T, class Offset>
+KOKKOS_FORCEINLINE_FUNCTION void gather_elements(const Bound<T, Offset>& bound, const Move& move, int component, int thread, std::uint32_t first, std::uint32_t step) {
+  constexpr int count = gather_points_per_thread;
+  const std::uint32_t elements = bound.elements_of(move);
+  const int term_count = move.from.at[0];
+  const Strided<T, Offset> to = bound.block_at(move.to, component);
+  Element element[count];
+  T* target[count];
+  T sum[count];
+  SAMESUM_UNROLL
+  for (int n = 0; n < count; ++n) {
+    element[n] = bound.element_of(move, first + n * step < elements ? first + n * step : 0);
+    target[n] = first + n * step < elements ? &to[element[n]] : nullptr;
+    sum[n] = after(Action::Clear, T{}, T{});
+  }
+  SAMESUM_KEEP_LOOP
+  for (int looked_up = 0; looked_up < term_count; looked_up += chunk_threads) {
+    const TermBlocks<T, Offset> blocks(bound, move, component, looked_up, thread);
+    SAMESUM_KEEP_LOOP
+    for (int done = 0; done < chunk_threads && looked_up + done < term_count; done += terms_in_flight) {
+      T term[terms_in_flight][count] = {};
+      SAMESUM_UNROLL
+      for (int t = 0; t < terms_in_flight; ++t) {
+        const Strided<T, Offset> from = blocks[done + t];
+        SAMESUM_UNROLL
+        for (int n = 0; n < count; ++n)
+          if (target[n] != nullptr) term[t][n] = from[element[n]];
+      }
+      SAMESUM_UNROLL
+      for (int t = 0; t < terms_in_flight; ++t) {
+        SAMESUM_UNROLL
+        for (int n = 0; n < count; ++n) sum[n] = looked_up + done + t < term_count ? ieee_add(sum[n], term[t][n]) : sum[n];
+      }
+    }
+  }
+  SAMESUM_UNROLL
+  for (int n = 0; n < count; ++n)
+    if (target[n] != nullptr) *target[n] = sum[n];
+}
+
+/// One thread's share of one chunk of one component.
+template <class T, class Offset, bool IsAtomic>
+struct RunChunks {
+  Bound<T, Offset> bound;
+  const Chunk* chunks;
+  std::uint32_t chunk_count;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t thread_of_all) const {
+    const auto group = static_cast<std::uint32_t>(thread_of_all / chunk_threads);
+    const auto thread = static_cast<std::uint32_t>(thread_of_all) % (chunk_threads * warp_chunks);
+    const auto component = static_cast<int>(bound.operand.components == 1 ? 0 : group / chunk_count);
+    const Chunk chunk = chunks[group - component * chunk_count];
     const Move move = bound.moves[chunk.move];
-    const int lanes = bound.operand.lanes;
     const std::uint32_t step = chunk_threads * (chunk.fills_warp != 0 ? warp_chunks : 1);
-    const std::uint32_t elements = bound.elements_of(move);
-    std::uint32_t number = chunk.first_point * lanes + (thread & (step - 1));
-    if (!IsAtomic && move.action == Action::Gather) {
+    const std::uint32_t start = chunk.first_point * bound.operand.lanes;
+    const bool gathers = !IsAtomic && move.action == Action::Gather;
+    const std::uint32_t stride = step * (gathers ? gather_points_per_thread : points_per_thread);
+    const std::uint32_t end = Kokkos::min(start + stride * bound.operand.lanes, bound.elements_of(move));
+    if (gathers) {
       SAMESUM_KEEP_LOOP
-      for (int n = 0; n < lanes && number < elements; ++n, number += step * gather_points_per_thread)
-        gather_elements(bound, move, component, number, step);
+      for (std::uint32_t first = start; first < end; first += stride)
+        gather_elements(bound, move, component, static_cast<int>(thread), first + (thread & (step - 1)), step);
       return;
     }
-    const Strided<T> to = bound.block_at(move.to, component);
-    const Strided<T> from = bound.block_at(move.from, component);
+    const auto to = bound.block_at(move.to, component);
+    const auto from = bound.block_at(move.from, component);
     SAMESUM_KEEP_LOOP
-    for (int n = 0; n < lanes && number < elements; ++n, number += step * points_per_thread)
-      move_elements<points_per_thread, IsAtomic>(bound, move, to, from, number, step);
+    for (std::uint32_t first = start + (thread & (step - 1)); first < end; first += stride)
+      move_elements<points_per_thread, IsAtomic>(bound, move, to, from, first, step);
   }
 };
 

@@ -36,16 +36,16 @@ void LoadedProgram<Exec>::launch(const Exec& exec, const Pass& pass, const Opera
     }
     return;
   }
-  const auto run_chunks = [&](auto is_atomic) {
-    using Kernel = RunChunks<T, decltype(is_atomic)::value>;
-    const std::int64_t teams = (count + Kernel::chunks_per_team - 1) / Kernel::chunks_per_team;
-    for_each_team<Kernel::threads, 10>(label, exec, teams * operand.components,
-                                   Kernel{bound, chunks_.data() + pass.first, static_cast<std::uint32_t>(count), static_cast<std::uint32_t>(teams)});
+  const auto run_chunks = [&]<bool IsAtomic, class Offset>(std::bool_constant<IsAtomic> /*unused*/, Offset /*unused*/) {
+    const Bound<T, Offset> narrowed{operand, bound.moves, bound.terms, bound.parcels, section_offsets, buffer};
+    for_each_index(label, exec, count * operand.components * chunk_threads,
+                   RunChunks<T, Offset, IsAtomic>{narrowed, chunks_.data() + pass.first, static_cast<std::uint32_t>(count)});
   };
   if constexpr (!runs_on_host<Exec>) {
-    if (pass.is_atomic) return run_chunks(std::true_type{});
+    if (pass.is_atomic) return operand.is_compact ? run_chunks(std::true_type{}, std::int32_t{}) : run_chunks(std::true_type{}, std::int64_t{});
+    if (operand.is_compact) return run_chunks(std::false_type{}, std::int32_t{});
   }
-  run_chunks(std::false_type{});
+  run_chunks(std::false_type{}, std::int64_t{});
 }
 
 template <class Exec>

@@ -70,6 +70,7 @@ struct Operand {
   int first_component;
   int components;
   int lanes;
+  bool is_compact;  // no component of a box spans 2^31 scalars
 };
 
 }  // namespace SameSum::Impl

@@ -38,8 +38,8 @@ Operand operand_of(const FieldData& field, int first, int count) {
   constexpr int max_lanes = 1024;
   const int scalars = field.type.scalars;
   if (field.is_interleaved && count * scalars <= max_lanes)
-    return {field.patches.get(), field.type.scalar, first, 1, count * scalars};
-  return {field.patches.get(), field.type.scalar, first, count, scalars};
+    return {field.patches.get(), field.type.scalar, first, 1, count * scalars, field.is_compact};
+  return {field.patches.get(), field.type.scalar, first, count, scalars, field.is_compact};
 }
 
 }  // namespace

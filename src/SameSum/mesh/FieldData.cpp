@@ -159,7 +159,13 @@ FieldData::FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& v
   comm.collectively(field_call, [&] {
     std::vector<Patch> list;
     list.reserve(memory.size());
-    for (const BoxMemory& box : memory) list.push_back(patch_of(box, type, order));
+    for (std::size_t b = 0; b < memory.size(); ++b) {
+      list.push_back(patch_of(memory[b], type, order));
+      const Region points = layout->boxes[layout->local_boxes[b]].with_nodes(any_nodal).grown(memory[b].ghosts);
+      double span = 0;
+      for (int d = 0; d < 3; ++d) span += std::abs(static_cast<double>(memory[b].stride[d])) * static_cast<double>(points.extent(d));
+      is_compact = is_compact && span * type.scalars < 0x1p31;
+    }
     patches = upload(list);
   });
 }

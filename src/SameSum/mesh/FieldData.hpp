@@ -37,7 +37,7 @@ struct ValueType {
 std::vector<BoxMemory> boxes_in_views(const LayoutData& layout, const std::vector<ViewShape>& views, int rank,
                                       bool has_all_boxes, std::string_view axes, const Margin& ghosts, int value_bytes);
 
-/// A checked field, without its types. All but the patches is the same on every rank.
+/// A checked field, without its types. The ranks agree on all that shapes a message.
 struct FieldData {
   using Describe = std::function<std::vector<BoxMemory>()>;
   /// Puts the patches where kernels can read them.
@@ -55,6 +55,7 @@ struct FieldData {
   std::vector<unsigned> nodal;  // of each component
   AxisOrder order{0, 1, 2};
   bool is_interleaved = false;  // the components of a point are adjacent
+  bool is_compact = true;       // on this rank, no component of a box spans 2^31 scalars
   Margin least_ghosts;
   Margin box_with_least_ghosts;
   std::shared_ptr<const Patch> patches;

@@ -39,23 +39,15 @@ Located locate(const double* sheet, int n, int dimensions) {
 
 /// Enough limbs for the spread of the weights, and for all but the rarest of a spline's small values.
 Splitter splitter_for(const Bucket& bucket, int column, int dimensions, int order) {
-  int top = 0;
-  int sum = 0;
-  int count = 0;
+  ExponentTally all{};
   for (std::size_t s = 0; s < bucket.sheets.size(); ++s) {
     const double* weights = bucket.sheets[s] + column * sheet_length;
-    for (int n = 0, end = particles_in(bucket, s); n < end; ++n) {
-      const int exponent = Parts<double>(weights[n]).biased_exponent();
-      const int ordinary = exponent < Format<double>::special_exponent ? exponent : 0;
-      top = std::max(top, ordinary);
-      sum += ordinary;
-      count += ordinary > 0 ? 1 : 0;
-    }
+    for (int n = 0, end = particles_in(bucket, s); n < end; ++n) all.note(weights[n]);
   }
-  const int depth = 2 * (top - sum / std::max(count, 1)) + 7 * order * dimensions;
+  const int depth = all.spread() + spline_depth(dimensions, order);
   int limbs = 2;
   while (limbs < Splitter::max_limbs && Splitter::depth_of(limbs) < depth) ++limbs;
-  return {top + 1, limbs};
+  return {all.top + 1, limbs};
 }
 
 }  // namespace
@@ -154,11 +146,7 @@ class BucketSummer::Window {
         SAMESUM_UNROLL
         for (int point = 0; point < width; ++point) factors.shape[d][point][n] = spline_weight<Order>(phase[n], point);
       }
-      // The least weight that is not zero is at an end, unless that end is zero; none is then below 1/24.
-      for (int n = 0; n < sheet_length; ++n) {
-        const double end = std::min(factors.shape[d][0][n], factors.shape[d][Order][n]);
-        least[n] *= end > 0 ? end : 1.0 / 32;
-      }
+      for (int n = 0; n < sheet_length; ++n) least[n] *= least_spline_weight(factors.shape[d][0][n], factors.shape[d][Order][n]);
     }
     const double floor = splitter_.floor();
     const double ceiling = splitter_.ceiling();
@@ -237,8 +225,9 @@ class BucketSummer::Window {
           for (int b = std::max(0, y + 1 - starts(1)); b <= std::min(y, Dim > 1 ? Order : 0); ++b) {
             const double* row = pencils + ((z - c) * starts(1) + y - b) * pencil_length + c * width + b;
             for (int a = 0; a < (shares_x ? 1 : width); ++a) {
+              constexpr int length = shares_x ? extent(0) : starts(0);
               SAMESUM_UNROLL
-for (int x = 0; x < (shares_x ? extent(0) : starts(0)); ++x) line[x + a] += row[x * x_stride + a * rows];
+              for (int x = 0; x < length; ++x) line[x + a] += row[x * x_stride + a * rows];
             }
           }
         }

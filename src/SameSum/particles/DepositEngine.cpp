@@ -167,8 +167,8 @@ class DepositEngine<Exec>::State {
   [[nodiscard]] int run_length_for(std::int64_t particles, Strategy strategy) const {
     if (strategy == Strategy::GatherSort) return list_threads;
     const std::int64_t per_block = particles / std::max(1, target_.blocks.slots);
-    const std::int64_t to_fill = particles / (runs_on_host<Exec> ? 8 * exec_->concurrency() : exec_->concurrency() / 256);
-    return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(std::min(3 * per_block / 2, to_fill), 1024, max_run_length / 2))));
+    const std::int64_t to_fill = particles / (runs_on_host<Exec> ? 8 * exec_->concurrency() : exec_->concurrency() / 200);
+    return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(std::min(3 * per_block, to_fill), 1024, max_run_length))));
   }
 
   Lists list_particles(const GivenLists& given, Strategy strategy) {

@@ -65,6 +65,7 @@ Frame DepositSettings::frame_for(const LayoutData& layout) const {
     frame.cells[d] = static_cast<int>(layout.domain.extent(d));
     frame.first_index[d] = static_cast<int>(layout.domain.lo[d]);
     frame.period[d] = static_cast<int>(layout.period[d]);
+    frame.clear_of_walls[d] = d < layout.dimensions && layout.period[d] == 0 ? 1 : 0;
     frame.origin[d] = geometry.origin[d];
     frame.inverse_spacing[d] = sealed(1 / spacing);
     frame.top[d] = sealed(geometry.origin[d] + frame.cells[d] * spacing);

@@ -45,7 +45,7 @@ class HostPath {
   std::vector<std::exception_ptr> failures_;
 };
 
-struct CacheOutlet {
+struct CacheOutlet : Reporter {
   TermCache& cache;
 
   KOKKOS_FORCEINLINE_FUNCTION void add([[maybe_unused]] const Index& index, [[maybe_unused]] int component, [[maybe_unused]] double term) const {
@@ -53,9 +53,8 @@ struct CacheOutlet {
   }
 };
 
-struct WriterOutlet {
+struct WriterOutlet : Reporter {
   const HostWriter& writer;
-  std::int64_t particle;
 
   KOKKOS_FORCEINLINE_FUNCTION void add([[maybe_unused]] const Index& index, [[maybe_unused]] int component, [[maybe_unused]] double term) const {
     KOKKOS_IF_ON_HOST((writer.add_term(index.minus<3>(writer.target().frame.first_index).narrowed(), component, term, particle);))
@@ -66,7 +65,6 @@ struct WriterOutlet {
 template <class Source>
 void run_kernel_on_host(const Source& source, HostPath::Worker& worker, const Job& job, std::int64_t first, std::int64_t last) {
   constexpr int dimensions = Source::dimensions;
-  CacheOutlet cached{worker.cache};
   for_each_list_part(job.lists, first, last, [&](int number, std::int64_t begin, std::int64_t end) {
     const auto& list = job.lists.object<typename Source::List>(number);
     const ListHeader header = job.lists.headers[number];
@@ -76,9 +74,10 @@ void run_kernel_on_host(const Source& source, HostPath::Worker& worker, const Jo
       if (!source.read(job.target, list, request.index, particle, at)) continue;
       const Care care = job.lists.care_for<dimensions>(job.target, header, at.cell, particle);
       if (care == Care::Windows) {
+        CacheOutlet cached{{job.target, particle}, worker.cache};
         source.template run<true>(job, list, request, at, cached);
       } else if (care == Care::EachTerm) {
-        WriterOutlet checked{worker.writer, particle};
+        WriterOutlet checked{{job.target, particle}, worker.writer};
         source.template run<true>(job, list, request, at, checked);
       }
     }

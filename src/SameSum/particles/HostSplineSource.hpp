@@ -35,31 +35,53 @@ struct HostSplineSource {
   static constexpr int dimensions = 3;
   static constexpr int shares = 1;
   static constexpr bool may_exceed_scratch = false;
+  static constexpr int teams_per_processor = 1;
+  static constexpr int headroom = 13;
+  static constexpr int room_above = 2;
+  static constexpr int depth = spline_depth(3, 3);
+  static constexpr int least_limbs = 4;
   HostReader reader;
 
-  bool read_on_host(const Target& target, const List& list, std::int64_t i, std::int64_t particle, Located& located) const;
-  [[nodiscard]] double weight_of(const Job& job, const List& list, const Request& request) const;
+  /// A particle's position, and one of its weights.
+  struct Copy {
+    double raw[3];
+    double weight;
+    bool is_active;
+  };
 
-  KOKKOS_FUNCTION bool read([[maybe_unused]] const Target& target, [[maybe_unused]] const List& list, [[maybe_unused]] std::int64_t i,
-                            [[maybe_unused]] std::int64_t particle, [[maybe_unused]] Located& located) const {
-    KOKKOS_IF_ON_HOST((return read_on_host(target, list, i, particle, located);))
-    KOKKOS_IF_ON_DEVICE((return false;))
+  [[nodiscard]] KOKKOS_FUNCTION Copy copy_of([[maybe_unused]] const Frame& frame, [[maybe_unused]] const List& list, [[maybe_unused]] std::int64_t i, [[maybe_unused]] int component) const {
+    double values[4] = {};
+    Copy copy{};
+    KOKKOS_IF_ON_HOST((reader.load(&list, frame, i, 1, component, 1, {values, 1, &copy.is_active});))
+    for (int d = 0; d < reader.dimensions; ++d) copy.raw[d] = values[d];
+    copy.weight = values[reader.dimensions];
+    return copy;
+  }
+
+  KOKKOS_FUNCTION bool read(const Target& target, const List& list, std::int64_t i, std::int64_t particle, Located& located) const {
+    const Copy copy = copy_of(target.frame, list, i, 0);
+    return copy.is_active && locate_or_report<3>(target, copy.raw, reader.is_in_cells, particle, located);
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION auto loader(const Frame& frame, const List& list, std::int64_t first, int component) const {
+    return [this, &frame, &list, first, component](int n) { return copy_of(frame, list, first + n, component); };
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION bool is_in_cells() const { return reader.is_in_cells; }
+
+  KOKKOS_FUNCTION void probe(const Job& job, const List& list, const Request& request, ProbeOutlet& outlet) const {
+    outlet.add({}, copy_of(job.target.frame, list, request.index, request.component).weight);
   }
 
   template <class Outlet>
-  KOKKOS_FUNCTION void probe(const Job& job, const List& list, const Request& request, const Located& /*unused*/, Outlet& outlet) const {
-    KOKKOS_IF_ON_HOST((outlet.add({}, weight_of(job, list, request));))
-  }
-
-  template <class Outlet>
-  KOKKOS_FUNCTION void all_terms(const Job& job, const List& list, const Request& request, const Located& located, int /*thread*/, Outlet& outlet) const {
-    KOKKOS_IF_ON_HOST((const SplineTermList terms(reader.dimensions, reader.order, weight_of(job, list, request), located, request.nodal);
+  KOKKOS_FUNCTION void all_terms(const Job& /*unused*/, const List& /*unused*/, [[maybe_unused]] const Request& request, [[maybe_unused]] const Located& located, [[maybe_unused]] double weight, int /*thread*/, [[maybe_unused]] Outlet& outlet) const {
+    KOKKOS_IF_ON_HOST((const SplineTermList terms(reader.dimensions, reader.order, weight, located, request.nodal);
                        for (int n = 0; n < terms.count; ++n) outlet.add(terms.entries[n].point, terms.entries[n].term);))
   }
 
   template <class Outlet>
   KOKKOS_FUNCTION void some_terms(const Job& job, const List& list, const Request& request, const Located& located, int /*first*/, int /*step*/, Outlet& outlet) const {
-    all_terms(job, list, request, located, 0, outlet);
+    all_terms(job, list, request, located, copy_of(job.target.frame, list, request.index, request.component).weight, 0, outlet);
   }
 };
 

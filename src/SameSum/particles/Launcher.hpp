@@ -25,7 +25,7 @@ class LauncherFor final : public Launcher<Exec> {
 
   /// The host has its own path for this.
   void deposit_runs([[maybe_unused]] const Exec& exec, [[maybe_unused]] const Job& job, [[maybe_unused]] const Batch& batch) const override {
-    if constexpr (!runs_on_host<Exec>) for_each_team<tile_threads, 4>("SameSum::deposit::runs", exec, batch.runs,
+    if constexpr (!runs_on_host<Exec>) for_each_team<tile_threads, Source::teams_per_processor>("SameSum::deposit::runs", exec, batch.runs,
                                    TileKernel<Source, false>{source_, job, batch, {}});
   }
 
@@ -36,7 +36,7 @@ class LauncherFor final : public Launcher<Exec> {
   }
 
   void deposit_bins(const Exec& exec, const Job& job, const Batch& batch, const Bins& bins, int teams) const override {
-    for_each_team<tile_threads, 4>("SameSum::deposit::bins", exec, teams, TileKernel<Source, true>{source_, job, batch, bins});
+    for_each_team<tile_threads, Source::teams_per_processor>("SameSum::deposit::bins", exec, teams, TileKernel<Source, true>{source_, job, batch, bins});
   }
 
   void list_terms(const Exec& exec, const Job& job, const Batch& batch, const TermList& terms) const override {

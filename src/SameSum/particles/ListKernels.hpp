@@ -49,11 +49,9 @@ struct KeyKernel {
   }
 };
 
-struct ListOutlet {
-  const Target& target;
+struct ListOutlet : Reporter {
   const TermList& list;
   int component;
-  std::int64_t particle;
 
   KOKKOS_FORCEINLINE_FUNCTION void add(const Point& point, double term) const { append(target, list, point, component, term, particle); }
 
@@ -80,7 +78,7 @@ struct GatherKernel {
         [&](int /*n*/, const auto& list, Request request, const Located& located) {
           for (; request.component < job.target.components; ++request.component) {
             request.nodal = job.target.rules[request.component].nodal;
-            ListOutlet outlet{job.target, terms, request.component, request.particle};
+            ListOutlet outlet{{job.target, request.particle}, terms, request.component};
             source.some_terms(job, list, request, located, 0, 1, outlet);
           }
         },

@@ -6,6 +6,8 @@
 // The particles of one call, numbered through all its lists, and cut into runs that one team takes.
 namespace SameSum::Impl {
 
+inline constexpr int max_run_length = 1 << 13;
+
 struct ListHeader {
   std::int64_t first_particle;
   std::int64_t first_run;
@@ -65,6 +67,14 @@ struct Lists {
 
   /// Whether care_for can only answer Windows, for a cell within the list's own.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool trusts_own_cells() const { return !checks_foreign_cells && !checks_holes; }
+
+  /// Whether a cell among the list's own is sure to get Windows from care_for.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_ordinary(const Target& target, const Point& cell) const {
+    if (trusts_own_cells()) return true;
+    const int slot = Span{{}, target.frame.cells}.holds(cell) ? target.blocks.slot_of(cell) : -1;
+    const int offset = target.blocks.offset_of(cell);
+    return slot >= 0 && !(checks_foreign_cells && target.blocks.has(Foreign, slot, offset)) && !(checks_holes && target.blocks.has(NearHole, slot, offset));
+  }
 
   /// Reports a particle that is not where its list says. The cell must be near the domain.
   template <int Dim>
@@ -134,7 +144,7 @@ struct Batch {
   std::int64_t first_particle;
   int runs;
   int particles;
-  std::uint16_t* strays;  // from each run's start: the places in it of particles that no window took
+  int* strays;  // from each run's start: the places in it of particles that no window took
   int* postponed;         // how many of each run's strays are left for binning; null if all particles are
 
   /// Calls `visit(n, particle)` for a run's postponed particles, with numbers in the batch.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -85,6 +86,35 @@ class Particles {
     return weights_ != nullptr ? weights_[i * weight_stride_ + component * component_stride_] : common_weight_;
   }
 
+  /// One component of the particles from `first` on, which a kernel can hold in few registers.
+  class Slice {
+   public:
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Position position(std::int64_t n, int direction) const { return at(axes_[direction], n, steps_[direction]); }
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Weight weight(int n) const { return at(weights_, n, steps_[3]); }
+
+   private:
+    friend Particles;
+    template <class T>
+    static KOKKOS_FORCEINLINE_FUNCTION T at(const T* first, std::int64_t n, int bytes) {
+      return *reinterpret_cast<const T*>(reinterpret_cast<const char*>(first) + n * bytes);
+    }
+
+    const Position* axes_[3];
+    const Weight* weights_;
+    int steps_[4];
+  };
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Slice slice(std::int64_t first, int component) const {
+    Slice slice;
+    for (int d = 0; d < 3; ++d) {
+      slice.axes_[d] = axes_[d] + first * axis_strides_[d];
+      slice.steps_[d] = static_cast<int>(axis_strides_[d] * sizeof(Position));
+    }
+    slice.weights_ = weights_ != nullptr ? weights_ + first * weight_stride_ + component * component_stride_ : &common_weight_;
+    slice.steps_[3] = static_cast<int>(weight_stride_ * sizeof(Weight));
+    return slice;
+  }
+
   /// On the host: these particles will be read soon.
   void prefetch(std::int64_t first, int count) const {
     const auto fetch = [&](const auto* values, std::int64_t stride) {
@@ -101,6 +131,8 @@ class Particles {
     if (least_size_ != size_) return Impl::text("its Views hold from ", least_size_, " to ", size_, " particles; give them one length");
     if (size_ > 0 && directions_ < dimensions)
       return Impl::text("its positions have ", directions_, " directions, but the mesh has ", dimensions, "; give them as (particle, direction)");
+    if (size_ > 1 && std::max({axis_strides_[0], axis_strides_[1], axis_strides_[2], weight_stride_}) >= 1 << 27)
+      return "its Views have a stride past the limit of 2^27 between particles; copy them to denser ones";
     return {};
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "SameSum/exact/DenseAccount.hpp"
 #include "SameSum/exchange/Places.hpp"
 #include "SameSum/particles/BlockPlan.hpp"
 
@@ -112,7 +113,8 @@ struct RoundAccounts {
       for_each_point_of(team, values.span, [&](const Point& point) {
         T& value = values[point];
         const T old = value;
-        value = is_dense && dense.takes(old) ? dense.rounded(old, target.blocks.offset_of(point)) : round_slowly(old, sums, point);
+        const Estimate<T> estimate = dense.estimate(old, target.blocks.offset_of(point));
+        value = is_dense && estimate.is_certain() ? estimate.low : round_slowly(old, sums, point);
       });
     }
     close_account(team, target.pages, account, own_limbs);
@@ -166,12 +168,13 @@ struct RoundAccounts {
   KOKKOS_FUNCTION void round_page(const Values values, const DenseAccount& dense, const Sums& sums) const {
     const Span block = target.blocks.span_of(static_cast<int>(sums.account) / target.components);
     alignas(64) T old[page_points] = {};
-    alignas(64) T result[page_points];
+    alignas(64) T low[page_points];
+    alignas(64) T high[page_points];
     for_each_point_in(values.span, [&](const Point& point) { old[block.index_of(point)] = values[point]; });
-    const bool all_fit = dense.round_all(old, result);
+    dense.estimate_all(old, low, high);
     for_each_point_in(values.span, [&](const Point& point) {
       const int offset = block.index_of(point);
-      values[point] = all_fit || dense.takes(old[offset]) ? result[offset] : round_slowly(old[offset], sums, point);
+      values[point] = Estimate<T>{low[offset], high[offset]}.is_certain() ? low[offset] : round_slowly(old[offset], sums, point);
     });
   }
 

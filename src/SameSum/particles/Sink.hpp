@@ -33,7 +33,8 @@ class Sink : public Impl::SinkInterface<Dim, Sink<Dim, Exec>> {
       } else if constexpr (Impl::runs_on_host<Exec>) {
         KOKKOS_IF_ON_HOST((cache_->add(index, component, term);))
       } else if (!Impl::is_nothing(term)) {
-        target.add_nonzero(index.minus<Dim>(target.frame.first_index), component, term);
+        const Impl::Index at = index.minus<Dim>(target.frame.first_index);
+        target.add_from_sink<Dim>(at[0], at[1], at[2], component, term);
       }
     }
 

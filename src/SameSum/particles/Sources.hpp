@@ -1,11 +1,11 @@
 #pragma once
 
 #include "SameSum/particles/Lists.hpp"
+#include "SameSum/particles/Outlets.hpp"
 #include "SameSum/particles/Particles.hpp"
 #include "SameSum/particles/Splines.hpp"
 
-// A source turns the user's particles into terms, one component at a time. It gives them to an outlet, which has
-// `add(point, term)`.
+// A source turns the user's particles into terms, one component at a time.
 namespace SameSum::Impl {
 
 template <class List>
@@ -58,6 +58,21 @@ KOKKOS_FORCEINLINE_FUNCTION bool locate_or_report(const Target& target, const do
   return is_near;
 }
 
+/// What locate_or_report would find, if the cell turns out to lie near the domain and below its top. False for a NaN.
+template <int Dim>
+KOKKOS_FORCEINLINE_FUNCTION bool glance_at(const Frame& frame, const double (&raw)[3], bool is_in_cells, Located& located) {
+  located = {};
+  bool is_number = true;
+  SAMESUM_UNROLL
+  for (int d = 0; d < Dim; ++d) {
+    const double u = is_in_cells ? raw[d] : frame.unclamped<Strict>(d, raw[d]);
+    located.cell[d] = floor_to_int(u);
+    located.fraction[d] = static_cast<double>(Strict(u) - Strict(Kokkos::floor(u)));
+    is_number &= located.fraction[d] <= 1;
+  }
+  return is_number;
+}
+
 /// The part of a source that reads positions.
 template <int Dim, class ParticleList>
 struct PositionReader {
@@ -72,6 +87,24 @@ struct PositionReader {
     for (int d = 0; d < Dim; ++d) raw[d] = raw_position(target.frame, list, i, d);
     return locate_or_report<Dim>(target, raw, has_cell_positions<List>, particle, located);
   }
+
+  /// What the inner loop loads for a particle. It does so one particle ahead, to hide the wait for memory.
+  struct Loaded {
+    double raw[3];
+    double weight;
+    bool is_active;
+  };
+
+  template <class AnyList>
+  static KOKKOS_FORCEINLINE_FUNCTION Loaded load_position(const Frame& frame, const AnyList& list, std::int64_t i) {
+    Loaded loaded{{}, 0, is_active(list, i)};
+    SAMESUM_UNROLL
+    for (int d = 0; d < Dim; ++d)
+      if (loaded.is_active) loaded.raw[d] = raw_position(frame, list, i, d);
+    return loaded;
+  }
+
+  static KOKKOS_FORCEINLINE_FUNCTION bool is_in_cells() { return has_cell_positions<List>; }
 };
 
 /// The particle that a source is asked for.
@@ -112,17 +145,20 @@ struct SplineTerms {
   static KOKKOS_FORCEINLINE_FUNCTION void all(double weight, const Located& located, unsigned nodal, int thread, Outlet& outlet) {
     Strict shape[3][width];
     int index[3][width] = {};
+    Strict least = weight;
     SAMESUM_UNROLL
-    for (int d = 0; d < Dim; ++d) {
+    for (int d = Dim - 1; d >= 0; --d) {
       const auto stencil = stencil_of<Order, Strict>(located.fraction[d], ((nodal >> d) & 1U) != 0);
-      const int turn = (d == 0 ? thread : d == 1 ? thread / width : thread / (width * width)) % width;
+      const int turn = static_cast<int>(static_cast<unsigned>(thread) / (d == 0 ? 1 : d == 1 ? width : width * width) % width);
       SAMESUM_UNROLL
       for (int n = 0; n < width; ++n) {
         shape[d][n] = spline_weight<Order>(stencil.phase, n);
         index[d][n] = outlet.index_along(d, located.cell[d] + stencil.first + (n + turn) % width);
       }
+      if (Order > 0) least = least * least_spline_weight(static_cast<double>(shape[d][0]), static_cast<double>(shape[d][Order]));
       rotate(shape[d], turn);
     }
+    if (!outlet.takes_all(static_cast<double>(least), weight)) return;
     SAMESUM_UNROLL
     for (int k = 0; k < (Dim > 2 ? width : 1); ++k) {
       const Strict plane = Dim > 2 && Order > 0 ? Strict(weight) * shape[2][k] : weight;
@@ -154,11 +190,32 @@ struct SplineSource : PositionReader<Dim, List> {
   using Terms = SplineTerms<Dim, Order>;
   static constexpr int shares = Terms::count;  // threads that can share one particle
   static constexpr bool may_exceed_scratch = false;
+  static constexpr int teams_per_processor = 6;
+  static constexpr int headroom = 13;    // a particle has one term for a point
+  static constexpr int room_above = 2;  // binades above the largest sample
+  static constexpr int depth = spline_depth(Dim, Order);
+  static constexpr int least_limbs = depth < 24 ? 3 : 4;
 
-  /// Terms that tell how large this particle's can be.
-  template <class Outlet>
-  KOKKOS_FORCEINLINE_FUNCTION void probe(const Job&, const List& list, const Request& request, const Located&, Outlet& outlet) const {
-    outlet.add({}, weight_of(list, request));
+  /// Returns a function that loads particle `first + n`. A list that has slice() can make that cheaper.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto loader(const Frame& frame, const List& list, std::int64_t first, int component) const {
+    if constexpr (requires { typename List::Slice; list.slice(first, component).weight(0); }) {
+      return [&frame, slice = list.slice(first, component)](int n) {
+        auto loaded = SplineSource::load_position(frame, slice, n);
+        loaded.weight = widened(slice.weight(n));
+        return loaded;
+      };
+    } else {
+      return [&frame, &list, first, component](int n) {
+        auto loaded = SplineSource::load_position(frame, list, first + n);
+        if (loaded.is_active) loaded.weight = widened(ParticleTraits<List>::weight(list, first + n, component));
+        return loaded;
+      };
+    }
+  }
+
+  /// Gives terms that tell how large this particle's can be.
+  KOKKOS_FORCEINLINE_FUNCTION void probe(const Job& /*unused*/, const List& list, const Request& request, ProbeOutlet& outlet) const {
+    if (is_active(list, request.index)) outlet.add({}, weight_of(list, request));
   }
 
   template <class Outlet>
@@ -167,8 +224,8 @@ struct SplineSource : PositionReader<Dim, List> {
   }
 
   template <class Outlet>
-  KOKKOS_FORCEINLINE_FUNCTION void all_terms(const Job&, const List& list, const Request& request, const Located& located, int thread, Outlet& outlet) const {
-    Terms::all(weight_of(list, request), located, request.nodal, thread, outlet);
+  KOKKOS_FORCEINLINE_FUNCTION void all_terms(const Job&, const List&, const Request& request, const Located& located, double weight, int thread, Outlet& outlet) const {
+    Terms::all(weight, located, request.nodal, thread, outlet);
   }
 
   static KOKKOS_FORCEINLINE_FUNCTION double weight_of(const List& list, const Request& request) {
@@ -200,8 +257,7 @@ template <int Dim, bool TakesAll, class Outlet>
 class KernelSink : public SinkInterface<Dim, KernelSink<Dim, TakesAll, Outlet>> {
  public:
   KOKKOS_FORCEINLINE_FUNCTION KernelSink(const Job& job, const Request& request, const Located& located, Outlet& outlet)
-      : target_(job.target),
-        outlet_(outlet),
+      : outlet_(outlet),
         request_(request),
         located_(located),
         first_index_(job.target.frame.first_index),
@@ -225,11 +281,11 @@ class KernelSink : public SinkInterface<Dim, KernelSink<Dim, TakesAll, Outlet>> 
     SAMESUM_UNROLL
     for (int d = 0; d < Dim; ++d) is_in_reach &= static_cast<std::uint64_t>(offset[d]) + below_ <= width_;
     if (static_cast<unsigned>(component) >= components_) [[unlikely]] {
-      target_.report_index(NoSuchComponent, request_.particle, component, 0, 0, 0);
+      outlet_.refuse(NoSuchComponent, component, {});
     } else if (!wants(component)) {
       return;
     } else if (!is_in_reach) [[unlikely]] {
-      target_.report_index(PastReach, request_.particle, component, offset[0], offset[1], offset[2]);
+      outlet_.refuse(PastReach, component, offset);
     } else if constexpr (TakesAll) {
       outlet_.add(index, component, term);
     } else {
@@ -238,7 +294,6 @@ class KernelSink : public SinkInterface<Dim, KernelSink<Dim, TakesAll, Outlet>> 
   }
 
  private:
-  const Target& target_;
   Outlet& outlet_;
   Request request_;
   Located located_;
@@ -252,6 +307,11 @@ template <int Dim, class List, class Kernel>
 struct KernelSource : PositionReader<Dim, List> {
   static constexpr int shares = 1;
   static constexpr bool may_exceed_scratch = true;
+  static constexpr int teams_per_processor = 4;  // leaves the user's kernel more registers
+  static constexpr int headroom = 22;  // a window takes under 2^9 terms from each of 2^13 particles
+  static constexpr int room_above = 5;
+  static constexpr int depth = 20;
+  static constexpr int least_limbs = 4;
   Kernel kernel;
 
   template <bool TakesAll, class Outlet>
@@ -260,9 +320,13 @@ struct KernelSource : PositionReader<Dim, List> {
     kernel(list, request.index, sink);
   }
 
-  template <class Outlet>
-  KOKKOS_FORCEINLINE_FUNCTION void probe(const Job& job, const List& list, const Request& request, const Located& located, Outlet& outlet) const {
-    run<false>(job, list, request, located, outlet);
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto loader(const Frame& frame, const List& list, std::int64_t first, int /*component*/) const {
+    return [&frame, &list, first](int n) { return KernelSource::load_position(frame, list, first + n); };
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void probe(const Job& job, const List& list, const Request& request, ProbeOutlet& outlet) const {
+    Located located{};
+    if (this->read(job.target, list, request.index, request.particle, located)) run<false>(job, list, request, located, outlet);
   }
 
   template <class Outlet>
@@ -271,19 +335,8 @@ struct KernelSource : PositionReader<Dim, List> {
   }
 
   template <class Outlet>
-  KOKKOS_FORCEINLINE_FUNCTION void all_terms(const Job& job, const List& list, const Request& request, const Located& located, int /*thread*/, Outlet& outlet) const {
+  KOKKOS_FORCEINLINE_FUNCTION void all_terms(const Job& job, const List& list, const Request& request, const Located& located, double /*weight*/, int /*thread*/, Outlet& outlet) const {
     run<false>(job, list, request, located, outlet);
-  }
-};
-
-/// Sends each term straight to the pages.
-struct DirectOutlet {
-  const Target& target;
-  int component;
-  std::int64_t particle;
-
-  KOKKOS_FORCEINLINE_FUNCTION void add(const Point& point, double term) const {
-    target.add_term(point[0], point[1], point[2], component, term, particle);
   }
 };
 

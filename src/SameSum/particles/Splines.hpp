@@ -64,5 +64,15 @@ KOKKOS_FORCEINLINE_FUNCTION Real spline_weight(Real phase, int n) {
   }
 }
 
+/// A lower bound on a stencil's weights that are not zero. The least is at an end, and if that end is zero, no other
+/// is below 1/24.
+KOKKOS_FORCEINLINE_FUNCTION double least_spline_weight(double first, double last) {
+  const double end = last < first ? last : first;
+  return end > 0 ? end : 1.0 / 32;
+}
+
+/// How many binades below a particle's weight its terms lie, but for about one particle in ten thousand.
+KOKKOS_FORCEINLINE_FUNCTION constexpr int spline_depth(int dimensions, int order) { return order == 0 ? 0 : (6 * order + 1) * dimensions; }
+
 }  // namespace Impl
 }  // namespace SameSum

@@ -39,7 +39,7 @@ class DepositStrategies {
   /// Returns an upper bound on the number of bins.
   int bin(const Call& call, const Batch& batch, std::int64_t count, bool one_per_slot);
 
-  Buffer<std::uint16_t, Space> strays_{"SameSum::deposit::strays"};
+  Buffer<int, Space> strays_{"SameSum::deposit::strays"};
   Buffer<int, Space> postponed_{"SameSum::deposit::postponed"};
   Buffer<int, Space> slots_{"SameSum::deposit::slots"};
   Buffer<int, Space> binned_{"SameSum::deposit::binned"};

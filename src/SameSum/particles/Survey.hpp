@@ -26,15 +26,17 @@ struct Bounds {
   }
 };
 
+/// Places in a run. Those between two stretches' samples are offered to both, so each begins before the last ends.
 struct Stretch {
   Span cells;  // empty if its particles are too scattered for a window
-  int first_sample;
+  int begin;
+  int end;
 };
 
 class Survey {
  public:
-  static constexpr int samples = 256;
-  static constexpr int max_stretches = 24;
+  static constexpr int samples = 128;
+  static constexpr int max_stretches = 16;
 
   struct Notes {
     Bounds sample[samples];
@@ -43,21 +45,20 @@ class Survey {
 
   /// Which particle of a run is sample `s`. It is jittered, or it would fall in step with rows of cells.
   static KOKKOS_FORCEINLINE_FUNCTION int place_of(int s, int run_count) {
-    if (s < 0) return -1;
     const int stride = (run_count + samples - 1) / samples;
     const int jitter = static_cast<int>(((static_cast<unsigned>(s * s) * 0x9e3779b1U) >> 16U) * stride >> 16U);
     return Kokkos::min(s * stride + jitter, run_count);
   }
 
-  KOKKOS_FUNCTION Survey(Notes& notes, const Halo& halo, int dimensions, int max_points)
-      : notes_(notes), halo_(halo), dimensions_(dimensions), max_points_(max_points) {}
+  KOKKOS_FUNCTION Survey(Notes& notes, const Halo& halo, const Point& block, int max_points)
+      : notes_(notes), block_(block), least_(halo.around({{}, {{1, 1, 1}}}).extent), max_points_(max_points) {}
 
-  /// After all samples are noted. The stretches end with one that marks the end. Returns their number, to one thread.
+  /// After all samples are noted. Returns the number of stretches, to the first thread.
   template <class Team>
-  KOKKOS_FUNCTION int cut(const Team& team, int run_count, Stretch* stretches) const {
+  KOKKOS_FORCEINLINE_FUNCTION int cut(const Team& team, int run_count, Stretch* stretches) const {
     for (int g = team.team_rank(); g < samples / 8; g += team.team_size()) {
       Bounds bounds = Bounds::none();
-      for (int s = 8 * g; s < 8 * g + 8; ++s) bounds = bounds.joined(typical(s));
+      for (int s = 8 * g; s < 8 * g + 8; ++s) bounds = bounds.joined(notes_.sample[s]);
       notes_.group[g] = bounds;
     }
     team.team_barrier();
@@ -66,57 +67,42 @@ class Survey {
     const int stride = (run_count + samples - 1) / samples;
     const int used = (run_count + stride - 1) / stride;
     int count = 0;
-    int scattered = 0;
-    for (int s = 0; s < used; ++count) {
-      stretches[count] = {{}, s};
-      if (count == max_stretches - 1 || scattered >= 4) {
-        ++count;
-        break;
-      }
+    bool has_long = false;
+    for (int s = 0, short_in_a_row = 0; s < used; ++count) {
       const int first = s;
-      const Bounds bounds = extend(s, used);
-      const bool pays = !bounds.is_empty() && (s - first >= 6 || s - first == used) && (s - first) * stride >= 24;
-      if (pays) stretches[count].cells = with_margin(bounds);
-      scattered = pays ? 0 : scattered + 1;
+      const bool gives_up = count == max_stretches - 1 || short_in_a_row == 4;
+      const Bounds bounds = gives_up ? Bounds::none() : extend(s, used);
+      if (gives_up) s = used;
+      const bool is_long = !gives_up && (s - first >= 6 || s - first == used);
+      const bool pays = !bounds.is_empty() && (s - first + 1) * stride >= 24;
+      stretches[count] = {pays ? widened(bounds, is_long) : Span{}, first > 0 ? Kokkos::min(place_of(first - 1, run_count) + 1, run_count) : 0,
+                          s < used ? place_of(s, run_count) : run_count};
+      short_in_a_row = is_long ? 0 : short_in_a_row + 1;
+      has_long = has_long || is_long;
     }
-    stretches[count] = {{}, samples};
-    return count;
+    return has_long ? count : 0;
   }
 
  private:
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool fits(const Bounds& bounds) const {
     if (bounds.is_empty()) return true;
-    int points = 1;
+    float points = 1;
     SAMESUM_UNROLL
-    for (int d = 0; d < 3; ++d) {
-      constexpr int too_many = 1 << 15;
-      const int cells = Kokkos::min(bounds.hi[d] - bounds.lo[d], too_many) + 1;
-      points = Kokkos::min(points * (cells + halo_.below[d] + halo_.above[d]), too_many);
-    }
-    return points <= max_points_;
+    for (int d = 0; d < 3; ++d) points *= static_cast<float>(bounds.hi[d] - bounds.lo[d] + least_[d]);
+    return points <= static_cast<float>(max_points_);
   }
 
-  /// A sample, unless it lies far from two neighbours that agree.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bounds typical(int s) const {
-    const Bounds& sample = notes_.sample[s];
-    if (s == 0 || s == samples - 1) return sample;
-    const Bounds& before = notes_.sample[s - 1];
-    const Bounds& after = notes_.sample[s + 1];
-    const bool is_lone = !fits(sample.joined(before)) && !fits(sample.joined(after)) && fits(before.joined(after));
-    return is_lone ? Bounds::none() : sample;
-  }
-
-  /// Advances `s` past as many samples as fit one window, and at least one.
-  KOKKOS_FUNCTION Bounds extend(int& s, int used) const {
-    const int first = s;
+  /// Advances `s` past as many samples as fit one window, and at least one. A lone sample that does not is left out.
+  KOKKOS_FORCEINLINE_FUNCTION Bounds extend(int& s, int used) const {
     Bounds bounds = Bounds::none();
-    while (s < used) {
-      if (s % 8 == 0 && fits(bounds.joined(notes_.group[s / 8]))) {
-        bounds = bounds.joined(notes_.group[s / 8]);
+    for (const int first = s; s < used;) {
+      if (const Bounds with_group = bounds.joined(notes_.group[s / 8]); s % 8 == 0 && fits(with_group)) {
+        bounds = with_group;
         s = Kokkos::min(s + 8, used);
-      } else if (fits(bounds.joined(notes_.sample[s]))) {
-        bounds = bounds.joined(notes_.sample[s++]);
-      } else if (s == first || typical(s).is_empty()) {
+      } else if (const Bounds with_one = bounds.joined(notes_.sample[s]); fits(with_one)) {
+        bounds = with_one;
+        ++s;
+      } else if (s == first || (s + 1 < used && fits(bounds.joined(notes_.sample[s + 1])) && !fits(notes_.sample[s].joined(notes_.sample[s + 1])))) {
         ++s;
       } else {
         break;
@@ -125,15 +111,27 @@ class Survey {
     return bounds;
   }
 
-  /// Spare room goes to one more layer of cells, for the particles that the sample missed.
-  [[nodiscard]] KOKKOS_FUNCTION Span with_margin(Bounds bounds) const {
+  /// Makes room for the particles that the samples missed. Hosts' tiles are often whole blocks, so sides that nearly
+  /// fill blocks do so. Unless all then do, spare room goes to one more layer of cells.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Span widened(Bounds bounds, bool has_many_samples) const {
+    int misaligned = 0;
+    SAMESUM_UNROLL
+    for (int d = 0; d < 3; ++d) {
+      Bounds whole = bounds;
+      whole.lo[d] &= -block_[d];
+      whole.hi[d] |= block_[d] - 1;
+      const int gap = Kokkos::max(bounds.lo[d] - whole.lo[d], whole.hi[d] - bounds.hi[d]);
+      if ((!has_many_samples || 2 * gap < block_[d]) && fits(whole)) bounds = whole;
+      misaligned |= (bounds.lo[d] | (bounds.hi[d] + 1)) & (block_[d] - 1);
+    }
     Span cells{};
     SAMESUM_UNROLL
     for (int d = 0; d < 3; ++d) {
+      // A side that lies one cell past a block has its layer already.
       Bounds wider = bounds;
-      --wider.lo[d];
-      ++wider.hi[d];
-      if (d < dimensions_ && fits(wider)) bounds = wider;
+      wider.lo[d] -= ((bounds.lo[d] + 1) & (block_[d] - 1)) != 0 ? 1 : 0;
+      wider.hi[d] += (bounds.hi[d] & (block_[d] - 1)) != 0 ? 1 : 0;
+      if (misaligned != 0 && fits(wider)) bounds = wider;
       cells.lo[d] = bounds.lo[d];
       cells.extent[d] = bounds.hi[d] - bounds.lo[d] + 1;
     }
@@ -141,8 +139,8 @@ class Survey {
   }
 
   Notes& notes_;
-  const Halo& halo_;
-  int dimensions_;
+  Point block_;
+  Point least_;  // the window of one cell
   int max_points_;
 };
 

@@ -58,6 +58,23 @@ struct Span {
   }
 };
 
+/// Span::point_at with no division, for spans of up to 2^16 points.
+class SpanWalker {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION explicit SpanWalker(const Span& span) : span_(span), inverse_{1 / static_cast<float>(span.extent[0] + (span.extent[0] == 0 ? 1 : 0)), 1 / static_cast<float>(span.extent[1] + (span.extent[1] == 0 ? 1 : 0))} {}
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point point_at(int index) const {
+    // Half a step keeps each quotient far from a whole number, however the floats round.
+    const auto row = static_cast<int>((static_cast<float>(index) + 0.5F) * inverse_[0]);
+    const auto plane = static_cast<int>((static_cast<float>(row) + 0.5F) * inverse_[1]);
+    return {{span_.lo[0] + index - row * span_.extent[0], span_.lo[1] + row - plane * span_.extent[1], span_.lo[2] + plane}};
+  }
+
+ private:
+  Span span_;
+  float inverse_[2];
+};
+
 template <class Visit>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_point_in(const Span& span, const Visit& visit) {
   for (int k = span.lo[2]; k < span.lo[2] + span.extent[2]; ++k)
@@ -68,7 +85,7 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_point_in(const Span& span, const Visit
 /// Shares the points of a span among a team.
 template <class Team, class Visit>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_point_of([[maybe_unused]] const Team& team, const Span& span, const Visit& visit) {
-  KOKKOS_IF_ON_DEVICE((for (int n = team.team_rank(); n < span.points(); n += team.team_size()) visit(span.point_at(n));))
+  KOKKOS_IF_ON_DEVICE((const SpanWalker walker(span); for (int n = team.team_rank(); n < span.points(); n += team.team_size()) visit(walker.point_at(n));))
   KOKKOS_IF_ON_HOST((for_each_point_in(span, visit);))
 }
 
@@ -149,12 +166,18 @@ struct Frame {
   Point cells;
   Point first_index;
   Point period;  // zero between walls
+  Point clear_of_walls;  // the lowest index that cannot be a wall's node
   int drift;
+
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double unclamped(int d, double position) const {
+    return static_cast<double>((Real(position) - Real(origin[d])) * Real(inverse_spacing[d]));
+  }
 
   /// A position in cells. One just below the domain's top stays inside it, however the product rounds.
   template <class Real>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double coordinate(int d, double position) const {
-    const auto u = static_cast<double>((Real(position) - Real(origin[d])) * Real(inverse_spacing[d]));
+    const double u = unclamped<Real>(d, position);
     const double most = last[d];
     const double inside = most < u ? most : u;
     return position < top[d] ? inside : u;
@@ -186,7 +209,6 @@ struct Landing {
   enum Fate { Kept, Dropped, Removed };
   Point point;
   bool is_negated;
-  bool is_folded;
   Fate fate;
 };
 
@@ -206,7 +228,7 @@ struct Target {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Landing fold(const Point& point, const ComponentRule& rule) const {
-    Landing landing{point, false, false, Landing::Kept};
+    Landing landing{point, false, Landing::Kept};
     SAMESUM_UNROLL
     for (int d = 0; d < 3; ++d) {
       int& p = landing.point[d];
@@ -218,14 +240,13 @@ struct Target {
       } else {
         while (p < 0 || p >= cells + nodal) {
           const Wall wall = p < 0 ? rule.walls[d][0] : rule.walls[d][1];
-          if (wall == Wall::Drop) return {point, false, true, Landing::Dropped};
+          if (wall == Wall::Drop) return {point, false, Landing::Dropped};
           landing.is_negated ^= wall == Wall::Odd;
           p = nodal - 1 + (p < 0 ? -p : cells - (p - cells));
         }
         if (nodal != 0 && ((p == 0 && rule.walls[d][0] == Wall::Odd) || (p == cells && rule.walls[d][1] == Wall::Odd)))
           landing.fate = Landing::Removed;
       }
-      landing.is_folded |= p != point[d];
     }
     return landing;
   }
@@ -263,7 +284,6 @@ struct Target {
     std::uint32_t account;
     int offset;  // negative if the term goes nowhere
     bool is_negated;
-    bool is_folded;
     bool is_dropped;
   };
 
@@ -272,19 +292,19 @@ struct Target {
     const ComponentRule& rule = rules[component];
     const Landing landing = fold(point, rule);
     const int offset = blocks.offset_of(landing.point);
-    if (landing.fate == Landing::Removed) return {0, -1, false, false, false};
+    if (landing.fate == Landing::Removed) return {0, -1, false, false};
     if (landing.fate == Landing::Kept) {
       const int slot = blocks.slot_of(landing.point);
       const bool is_reachable = slot >= 0 && !blocks.has(Unreachable, slot, offset);
       if (is_reachable && !(has_holes && blocks.has(Hole, slot, offset) && !touches_a_box(landing.point, rule.nodal)))
-        return {account(slot, component), offset, landing.is_negated, landing.is_folded, false};
+        return {account(slot, component), offset, landing.is_negated, false};
       if (!is_reachable || !drops_in_holes) {
         report(is_reachable ? InHole : OutOfRank, particle, component, point[0], point[1], point[2]);
-        return {0, -1, false, false, false};
+        return {0, -1, false, false};
       }
     }
     if (Kokkos::atomic_load(&pages.tally->dropped_any) == 0) Kokkos::atomic_store(&pages.tally->dropped_any, std::uint32_t{1});
-    return {account(blocks.slots, component), offset, landing.is_negated, true, true};
+    return {account(blocks.slots, component), offset, landing.is_negated, true};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_at(const Address& to, double term, Access access) const {
@@ -297,7 +317,8 @@ struct Target {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void add_at(const Address& to, Scaled<3> sum, Access access) const {
+  template <int Words>
+  KOKKOS_FORCEINLINE_FUNCTION void add_at(const Address& to, Scaled<Words> sum, Access access) const {
     if (to.offset < 0) return;
     if (to.is_negated) sum.value.negate();
     pages.add(to.account, to.offset, sum, access);
@@ -315,18 +336,48 @@ struct Target {
     return is_near;
   }
 
-  /// For a sink. Ordinary terms at ordinary points need no call.
-  KOKKOS_FORCEINLINE_FUNCTION void add_nonzero(const Index& index, int component, double term) const {
-    bool is_inside = Parts<double>(term).is_finite() && !is_plain;
+  /// The slot of a point that no wall or mark concerns, which is wrapped into the domain; otherwise -1.
+  template <int Dim>
+  KOKKOS_FORCEINLINE_FUNCTION int ordinary_slot(Point& point) const {
+    bool is_inside = true;
     SAMESUM_UNROLL
-    for (int d = 0; d < 3; ++d) is_inside &= index[d] >= (frame.period[d] != 0 || blocks.shift[d] == 0 ? 0 : 1) && index[d] < frame.cells[d];
-    Point point = index.narrowed();
-    const int slot = is_inside ? blocks.slot_of(point) : -1;
-    if (slot >= 0 && blocks.marks_of[slot] < 0) [[likely]] {
-      pages.add(account(slot, component), blocks.offset_of(point), Parts<double>(term).scaled(), Access::Shared);
-    } else if (narrow_or_report(index, component, point)) {
-      add_term(point[0], point[1], point[2], component, term, -1);
+    for (int d = 0; d < Dim; ++d) {
+      const int period = frame.period[d];
+      point[d] += (period & (point[d] >> 31)) - (period & ((period - 1 - point[d]) >> 31));
+      is_inside &= (point[d] >= frame.clear_of_walls[d]) & (point[d] < frame.cells[d]);
     }
+    const int slot = is_inside ? blocks.slot_of(point) : -1;
+    if (slot < 0 || blocks.marks == nullptr || blocks.marks_of[slot] < 0) return slot;
+    const int offset = blocks.offset_of(point);
+    return blocks.has(Hole, slot, offset) || blocks.has(Unreachable, slot, offset) ? -1 : slot;
+  }
+
+  /// For a sum that is not zero: a double under ADD_ATOMIC, and otherwise a Scaled.
+  template <int Dim, class Sum>
+  KOKKOS_FORCEINLINE_FUNCTION void add_sum(Point point, int component, const Sum& sum, Access access) const {
+    const int slot = ordinary_slot<Dim>(point);
+    if (slot < 0) [[unlikely]] {
+      add_unusual(point, component, sum, access);
+    } else if constexpr (std::is_same_v<Sum, double>) {
+      pages.add_plain(account(slot, component), blocks.offset_of(point), sum, access);
+    } else {
+      pages.add(account(slot, component), blocks.offset_of(point), sum, access);
+    }
+  }
+
+  template <class Sum>
+  SAMESUM_OUT_OF_LINE void add_unusual(Point point, int component, Sum sum, Access access) const {
+    const Address address = address_of(point, component, -1);
+    add_at(address, sum, address.is_dropped ? Access::Shared : access);
+  }
+
+  /// For a sink, and a term that is not zero.
+  template <int Dim>
+  SAMESUM_OUT_OF_LINE void add_from_sink(std::int64_t i, std::int64_t j, std::int64_t k, int component, double term) const {
+    Point point{};
+    if (!narrow_or_report({{i, j, k}}, component, point)) return;
+    if (is_plain || !Parts<double>(term).is_finite()) return add_term(point[0], point[1], point[2], component, term, -1);
+    add_sum<Dim>(point, component, Parts<double>(term).scaled(), Access::Shared);
   }
 
   /// The path for any one term, from any thread.

@@ -1,268 +1,30 @@
 #pragma once
 
-#include "SameSum/exact/ScratchWindow.hpp"
 #include "SameSum/particles/Sources.hpp"
 #include "SameSum/particles/Survey.hpp"
 
 // The tiled path. A team sums its particles' terms in a window in scratch memory, and adds the window to the pages.
 namespace SameSum::Impl {
 
-struct TileScratch {
-  static constexpr int words = 9600;  // with the rest, within the 40 kB that Kokkos offers on every GPU
-  static constexpr int deep_points = words / ScratchWindow::max_limbs;
-  static constexpr int shallow_points = words / (ScratchWindow::max_limbs - 1);
+inline constexpr int tile_threads = 128;
 
+/// A team's state lies here and not in registers, which the inner loop needs.
+struct TileScratch {
   union alignas(8) {
-    std::uint32_t window[words];
+    std::uint32_t window[window_words];
     Survey::Notes notes;
   };
-  Stretch stretches[Survey::max_stretches + 1];
+  Stretch stretches[Survey::max_stretches];
   int stretch_count;
-  int stray_count;
-  int top_exponent;
-};
-
-inline constexpr int tile_threads = 256;
-inline constexpr int max_run_length = 1 << 14;
-
-/// Takes the terms for points `first` to `first + count` of a span.
-template <class Window, bool IsPartial>
-struct WindowOutlet {
-  const Target& target;
-  const Window& window;
-  Span span;
-  int first;
+  int list;
+  int first;  // in the batch, or among the binned particles
   int count;
-  int component;
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int index_along(int d, int coordinate) const {
-    return (coordinate - span.lo[d]) * (d == 0 ? 1 : d == 1 ? span.extent[0] : span.extent[0] * span.extent[1]);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void add_at(int index, double term) const {
-    if (IsPartial && static_cast<unsigned>(index - first) >= static_cast<unsigned>(count)) return;
-    window.add(IsPartial ? index - first : index, term, [&](double rest) { spill(target, span, index, component, rest); });
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void add(const Point& point, double term) const { add_at(span.index_of(point), term); }
-
-  static SAMESUM_OUT_OF_LINE void spill(const Target& target, const Span& span, int index, int component, double term) {
-    const Point point = span.point_at(index);
-    target.add_term(point[0], point[1], point[2], component, term, -1);
-  }
+  int strays;   // particles that no window took; they are listed from the front of the team's part of Batch::strays
+  int misfits;  // particles with terms that their window left; from the back
+  ExponentTally exponents;
 };
 
-struct ProbeOutlet {
-  ExponentProbe& probe;
-
-  KOKKOS_FORCEINLINE_FUNCTION void add(const Point& /*unused*/, double term) const { probe.note(term); }
-};
-
-/// One team's work: a run in its own order, or a bin.
-template <class Source, class Team, bool IsBinned>
-class TileTeam {
- public:
-  using List = typename Source::List;
-  static constexpr int dimensions = Source::dimensions;
-
-  KOKKOS_FUNCTION TileTeam(const Team& team, TileScratch& scratch, const Source& source, const Job& job, const Batch& batch, const Bins& bins)
-      : team_(team), scratch_(scratch), source_(source), job_(job), batch_(batch), bins_(bins) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION void take_run(int number) {
-    const Run run = job_.lists.run(batch_.first_run + number);
-    list_ = run.list;
-    first_ = static_cast<int>(run.first_particle - batch_.first_particle);
-    count_ = run.count;
-    survey();
-    const int strays = deposit();
-    // Strays are cheaper one by one than binned, until they are many.
-    const bool postpones = strays > 256 && strays > count_ / 12;
-    if (team_.team_rank() == 0) {
-      batch_.postponed[number] = postpones ? strays : 0;
-      if (postpones) Kokkos::atomic_add(&job_.target.pages.tally->postponed, static_cast<std::uint64_t>(strays));
-    }
-    if (!postpones) deposit_strays(strays);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void take_bin(const Bin& bin) {
-    for (first_ = bin.first; first_ < bin.first + bin.count; first_ += max_run_length) {
-      count_ = Kokkos::min(int{max_run_length}, bin.first + bin.count - first_);
-      if (team_.team_rank() == 0) {
-        const Span cells = job_.target.blocks.span_of(bin.key);
-        scratch_.stretches[0] = {count_ >= 24 && points_around(cells) <= max_window_points ? cells : Span{}, 0};
-        scratch_.stretches[1] = {{}, Survey::samples};
-        scratch_.stretch_count = 1;
-      }
-      deposit_strays(deposit());
-      team_.team_barrier();
-    }
-  }
-
- private:
-  static constexpr int max_window_points = 16 * TileScratch::deep_points;
-
-  /// A particle and its list.
-  struct Found {
-    int list;
-    std::int64_t index;
-    std::int64_t particle;
-  };
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Found find(int place) const {
-    const std::int64_t particle = batch_.first_particle + (IsBinned ? bins_.particles[first_ + place] : first_ + place);
-    const int list = IsBinned ? job_.lists.list_with(&ListHeader::first_particle, particle) : list_;
-    return {list, particle - job_.lists.headers[list].first_particle, particle};
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const List& list_of(const Found& found) const { return job_.lists.template object<List>(found.list); }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Request request_for(const Found& found, int component) const {
-    return {found.index, found.particle, component, job_.target.rules[component].nodal};
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool read(const Found& found, Located& located) const {
-    return source_.read(job_.target, list_of(found), found.index, found.particle, located);
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Care care_for(const Found& found, const Point& cell) const {
-    return job_.lists.template care_for<dimensions>(job_.target, job_.lists.headers[found.list], cell, found.particle);
-  }
-
-  [[nodiscard]] KOKKOS_FUNCTION std::int64_t points_around(const Span& cells) const {
-    const Span points = job_.halo.around(cells);
-    return std::int64_t{points.extent[0]} * points.extent[1] * points.extent[2];
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void survey() {
-    for (int s = team_.team_rank(); s < Survey::samples; s += team_.team_size()) {
-      const int place = Survey::place_of(s, count_);
-      Located located{};
-      const bool is_there = place < count_ && read(find(place), located);
-      scratch_.notes.sample[s] = is_there ? Bounds{located.cell, located.cell} : Bounds::none();
-    }
-    team_.team_barrier();
-    const auto tile_points = points_around({{}, job_.target.blocks.extent()});
-    const int max_points = tile_points <= TileScratch::deep_points      ? TileScratch::deep_points
-                           : tile_points <= TileScratch::shallow_points ? TileScratch::shallow_points
-                                                                        : static_cast<int>(Kokkos::min<std::int64_t>(tile_points + tile_points / 3, max_window_points));
-    const int count = Survey(scratch_.notes, job_.halo, dimensions, max_points).cut(team_, count_, scratch_.stretches);
-    if (team_.team_rank() == 0) scratch_.stretch_count = count;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION int top_exponent(int component) {
-    static_assert(ExponentProbe::samples == Survey::samples);
-    return top_exponent_of(team_, scratch_.top_exponent, [&](int sample, ExponentProbe& probe) {
-      const int place = Survey::place_of(sample, count_);
-      if (place >= count_) return;
-      const Found found = find(place);
-      Located located{};
-      ProbeOutlet outlet{probe};
-      if (read(found, located)) source_.probe(job_, list_of(found), request_for(found, component), located, outlet);
-    });
-  }
-
-  /// Returns the number of strays: the particles that no window took.
-  KOKKOS_FORCEINLINE_FUNCTION int deposit() {
-    if (team_.team_rank() == 0) scratch_.stray_count = 0;
-    team_.team_barrier();
-    bool has_window = false;
-    for (int s = 0; s < scratch_.stretch_count; ++s) has_window = has_window || scratch_.stretches[s].cells.points() > 0;
-    if (!has_window) return count_;
-
-    for (int component = 0; component < job_.target.components; ++component) {
-      const int top = job_.target.is_plain ? 0 : top_exponent(component);
-      for (int s = 0; s < scratch_.stretch_count; ++s) {
-        const Span& cells = scratch_.stretches[s].cells;
-        const int points = cells.points() > 0 ? job_.halo.around(cells).points() : 0;
-        const bool is_shallow = points > TileScratch::deep_points && points <= TileScratch::shallow_points;
-        const int room = is_shallow ? TileScratch::shallow_points : TileScratch::deep_points;
-        for (int first = 0; first == 0 || first < points; first += room) {
-          const int count = Kokkos::min(room, points - first);
-          if (job_.target.is_plain) {
-            pass(PlainWindow(scratch_.window, count), s, component, first, count);
-          } else {
-            pass(ScratchWindow(scratch_.window, count, ScratchWindow::max_limbs - (is_shallow ? 1 : 0), top), s, component, first, count);
-          }
-        }
-      }
-    }
-    return scratch_.stray_count;
-  }
-
-  /// Sums one component of one stretch, for some points of its window. The particles between two stretches' samples
-  /// are offered to both.
-  template <class Window>
-  KOKKOS_FORCEINLINE_FUNCTION void pass(const Window& window, int s, int component, int first_point, int point_count) {
-    const Stretch* stretch = scratch_.stretches + s;
-    const bool is_last = s + 1 == scratch_.stretch_count;
-    const int begin = Survey::place_of(stretch->first_sample - 1, count_) + 1;
-    const int own_begin = s > 0 ? Survey::place_of(stretch->first_sample, count_) : 0;
-    const int own_end = is_last ? count_ : Survey::place_of(stretch[1].first_sample - 1, count_) + 1;
-    const int end = is_last ? count_ : Survey::place_of(stretch[1].first_sample, count_);
-    const bool lists_strays = component == 0 && first_point == 0;
-    const Span cells = stretch->cells;
-    const WindowOutlet<Window, Source::may_exceed_scratch> outlet{job_.target, window, job_.halo.around(cells), first_point, point_count, component};
-    const unsigned nodal = job_.target.rules[component].nodal;
-
-    window.clear(team_);
-    team_.team_barrier();
-    for (int place = begin + team_.team_rank(); place < end; place += team_.team_size()) {
-      const Found found = find(place);
-      Located located;
-      if (!read(found, located)) continue;
-      const Care care = care_for(found, located.cell);
-      if (care == Care::None) continue;
-      if (care == Care::Windows && place < own_begin && stretch[-1].cells.holds<dimensions>(located.cell)) continue;
-      if (care == Care::Windows && cells.holds<dimensions>(located.cell)) {
-        source_.all_terms(job_, list_of(found), {found.index, found.particle, component, nodal}, located, team_.team_rank(), outlet);
-      } else if (lists_strays && place < own_end) {
-        batch_.strays[first_ + scratch_fetch_add(&scratch_.stray_count, 1)] = static_cast<std::uint16_t>(place);
-      }
-    }
-    team_.team_barrier();
-    flush(window, outlet.span, component, first_point, point_count);
-  }
-
-  /// In an exclusive bin, only points that fold onto others need atomics, so those wait for a second round.
-  template <class Window>
-  KOKKOS_FORCEINLINE_FUNCTION void flush(const Window& window, const Span& span, int component, int first_point, int point_count) {
-    const bool is_exclusive = IsBinned && bins_.is_exclusive;
-    for (int round = 0; round < (is_exclusive ? 2 : 1); ++round) {
-      for (int n = team_.team_rank(); n < point_count; n += team_.team_size()) {
-        const auto sum = window.sum_at(n);
-        if (is_nothing(sum)) continue;
-        const auto address = job_.target.address_of(span.point_at(first_point + n), component, -1);
-        if (is_exclusive && address.is_folded != (round == 1)) continue;
-        job_.target.add_at(address, sum, is_exclusive && round == 0 ? Access::Exclusive : Access::Shared);
-      }
-      team_.team_barrier();
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void deposit_strays(int count) {
-    const int shares = Kokkos::clamp(4 * (team_.team_size() - 1) / Kokkos::max(count, 1), 1, int{Source::shares});
-    for (int n = team_.team_rank(); n < count * shares; n += team_.team_size()) {
-      const Found found = find(count == count_ ? n / shares : batch_.strays[first_ + n / shares]);
-      Located located{};
-      if (!read(found, located) || care_for(found, located.cell) == Care::None) continue;
-      for (int component = 0; component < job_.target.components; ++component) {
-        DirectOutlet outlet{job_.target, component, found.particle};
-        source_.some_terms(job_, list_of(found), request_for(found, component), located, n % shares, shares, outlet);
-      }
-    }
-  }
-
-  const Team& team_;
-  TileScratch& scratch_;
-  const Source& source_;
-  const Job& job_;
-  const Batch& batch_;
-  const Bins& bins_;
-  int list_ = 0;
-  int first_ = 0;  // in the batch, or among the binned particles
-  int count_ = 0;
-};
-
+/// A team takes a run in its own order, or a bin. Everything but the inner loop and the flush is out of line.
 template <class Source, bool IsBinned>
 struct TileKernel {
   using Scratch = TileScratch;
@@ -273,12 +35,257 @@ struct TileKernel {
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team, Scratch& scratch) const {
-    TileTeam<Source, Team, IsBinned> worker(team, scratch, source, job, batch, bins);
-    if constexpr (!IsBinned) {
-      worker.take_run(team.league_rank());
-    } else if (bins.bin_count == nullptr || team.league_rank() < *bins.bin_count) {
-      worker.take_bin(bins.bins[team.league_rank()]);
+    if (IsBinned && bins.bin_count != nullptr && team.league_rank() >= *bins.bin_count) return;
+    for (int done = 0; IsBinned ? done < bins.bins[team.league_rank()].count : done == 0; done += max_run_length) {
+      const bool has_window = IsBinned ? open_bin(team, scratch, done) : survey(team, scratch);
+      for (int component = 0; has_window && component < job.target.components; ++component) {
+        if (!job.target.is_plain) probe(team, scratch, component);
+        for (int s = 0; s < scratch.stretch_count; ++s) sum_stretch(team, scratch, s, component);
+        if (scratch.misfits > 0) replay(team, scratch, component);
+      }
+      finish_strays(team, scratch, has_window ? scratch.strays : scratch.count);
     }
+  }
+
+ private:
+  using List = typename Source::List;
+  static constexpr int dimensions = Source::dimensions;
+  using Shallow = ScratchWindow<Source::least_limbs, Source::headroom>;
+  using Deep = ScratchWindow<5, Source::headroom>;
+  static constexpr int max_window_points = 16 * Deep::capacity;
+  static constexpr int place_bits = 16;  // of a misfit's entry; above them is the number of its terms that were taken
+
+  /// A particle and its list.
+  struct Found {
+    const ListHeader* header;
+    const List* list;
+    std::int64_t index;
+    std::int64_t particle;
+  };
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Found find(const Scratch& scratch, int place) const {
+    const std::int64_t particle = batch.first_particle + (IsBinned ? bins.particles[scratch.first + place] : scratch.first + place);
+    const int list = IsBinned ? job.lists.list_with(&ListHeader::first_particle, particle) : scratch.list;
+    const ListHeader* header = job.lists.headers + list;
+    return {header, &job.lists.template object<List>(list), particle - header->first_particle, particle};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Request request_for(const Found& found, int component) const {
+    return {found.index, found.particle, component, job.target.rules[component].nodal};
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION std::int64_t points_around_block() const {
+    const Span points = job.halo.around({{}, job.target.blocks.extent()});
+    return std::int64_t{points.extent[0]} * points.extent[1] * points.extent[2];
+  }
+
+  /// Windows take only cells that need no check: those of `allowed` that lie below the domain's top.
+  [[nodiscard]] KOKKOS_FUNCTION Span clipped(Span cells, const Span& allowed) const {
+    for (int d = 0; d < 3; ++d) {
+      const int end = Kokkos::min(Kokkos::min(cells.lo[d] + cells.extent[d], allowed.lo[d] + allowed.extent[d]), job.target.frame.cells[d]);
+      cells.lo[d] = Kokkos::max(cells.lo[d], allowed.lo[d]);
+      cells.extent[d] = Kokkos::max(0, end - cells.lo[d]);
+    }
+    return cells;
+  }
+
+  template <class Team>
+  SAMESUM_OUT_OF_LINE bool open_bin(const Team& team, Scratch& scratch, int done) const {
+    const Bin bin = bins.bins[team.league_rank()];
+    const int count = Kokkos::min(int{max_run_length}, bin.count - done);
+    const Span block = job.target.blocks.span_of(bin.key);
+    team.team_barrier();
+    if (team.team_rank() == 0) {
+      scratch.first = bin.first + done;
+      scratch.count = count;
+      scratch.stretches[0] = {clipped(block, block), 0, count};
+      scratch.stretch_count = 1;
+      scratch.strays = scratch.misfits = 0;
+      scratch.exponents = {};
+    }
+    team.team_barrier();
+    return count >= 24 && points_around_block() <= max_window_points;
+  }
+
+  template <class Team>
+  SAMESUM_OUT_OF_LINE bool survey(const Team& team, Scratch& scratch) const {
+    const Run run = job.lists.run(batch.first_run + team.league_rank());
+    const ListHeader& header = job.lists.headers[run.list];
+    for (int s = team.team_rank(); s < Survey::samples; s += team.team_size()) {
+      const int place = Survey::place_of(s, run.count);
+      const std::int64_t particle = run.first_particle + place;
+      Located at{};
+      const bool is_there = place < run.count && source.read(job.target, job.lists.template object<List>(run.list), particle - header.first_particle, particle, at);
+      scratch.notes.sample[s] = is_there ? Bounds{at.cell, at.cell} : Bounds::none();
+    }
+    team.team_barrier();
+    const auto block_points = static_cast<int>(Kokkos::min<std::int64_t>(points_around_block(), max_window_points));
+    const int max_points = block_points <= Deep::capacity ? Kokkos::max(int{Deep::capacity}, Kokkos::min(2000, int{Shallow::capacity})) : block_points <= Shallow::capacity ? Shallow::capacity : block_points + block_points / 3;
+    const int count = Survey(scratch.notes, job.halo, job.target.blocks.extent(), max_points).cut(team, run.count, scratch.stretches);
+    if (team.team_rank() == 0) {
+      bool has_window = false;
+      for (int s = 0; s < count; ++s) {
+        Span& cells = scratch.stretches[s].cells;
+        cells = clipped(cells, header.cells);
+        has_window = has_window || cells.points() > 0;
+      }
+      scratch.stretch_count = has_window ? count : 0;
+      scratch.list = run.list;
+      scratch.first = static_cast<int>(run.first_particle - batch.first_particle);
+      scratch.count = run.count;
+      scratch.strays = scratch.misfits = 0;
+      scratch.exponents = {};
+    }
+    team.team_barrier();
+    return scratch.stretch_count > 0;
+  }
+
+  template <class Team>
+  SAMESUM_OUT_OF_LINE void probe(const Team& team, Scratch& scratch, int component) const {
+    if (component > 0) {
+      if (team.team_rank() == 0) scratch.exponents = {};
+      team.team_barrier();
+    }
+    for (int s = team.team_rank(); s < ExponentTally::samples; s += team.team_size()) {
+      const Found found = find(scratch, Kokkos::min(Survey::place_of(2 * s, scratch.count), scratch.count - 1));
+      ProbeOutlet outlet;
+      source.probe(job, *found.list, request_for(found, component), outlet);
+      outlet.tally.add_to(scratch.exponents);
+    }
+    team.team_barrier();
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void sum_stretch(const Team& team, Scratch& scratch, int s, int component) const {
+    const Span& cells = scratch.stretches[s].cells;
+    const int points = cells.points() > 0 ? job.halo.around(cells).points() : 0;
+    const int ceiling = scratch.exponents.top + 1 + Source::room_above;
+    const bool needs_depth = scratch.exponents.spread() + Source::room_above + Source::depth > Shallow::binades;
+    if (job.target.is_plain) {
+      sum_with(PlainWindow(scratch.window), team, scratch, s, component, points);
+    } else if (needs_depth && (points <= Deep::capacity || Source::may_exceed_scratch)) {
+      sum_with(Deep(scratch.window, ceiling), team, scratch, s, component, points);
+    } else {
+      sum_with(Shallow(scratch.window, ceiling), team, scratch, s, component, points);
+    }
+  }
+
+  /// A span that is larger than the window takes several passes.
+  template <class Window, class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void sum_with(const Window& window, const Team& team, Scratch& scratch, int s, int component, int points) const {
+    int first_point = 0;
+    do {
+      window.clear(team, Kokkos::min(int{Window::capacity}, points - first_point));
+      team.team_barrier();
+      add_particles(window, team, scratch, s, component, first_point);
+      team.team_barrier();
+      flush(window, team, job.halo.around(scratch.stretches[s].cells), component, first_point, Kokkos::min(int{Window::capacity}, points - first_point));
+      first_point += Window::capacity;
+    } while (Source::may_exceed_scratch && first_point < points);
+  }
+
+  template <class Window, class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void add_particles(const Window& window, const Team& team, Scratch& scratch, int s, int component, int first_point) const {
+    const Stretch* stretch = scratch.stretches + s;
+    const Span cells = stretch->cells;
+    const Span span = job.halo.around(cells);
+    const unsigned nodal = job.target.rules[component].nodal;
+    const int shared_until = s > 0 ? stretch[-1].end : 0;
+    const int end = stretch->end;
+    const Found start = find(scratch, 0);
+    const auto load_in_run = source.loader(job.target.frame, *start.list, start.index, component);
+    const auto load = [&](int place) {
+      if constexpr (IsBinned) {
+        const Found found = find(scratch, place);
+        return source.loader(job.target.frame, *found.list, found.index, component)(0);
+      } else {
+        return load_in_run(place);
+      }
+    };
+    const int step = threads_in<tile_threads>(team);
+    int place = stretch->begin + team.team_rank();
+    if (place >= end) return;
+    SAMESUM_KEEP_LOOP
+    for (auto next = load(place); place < end; place += step) {
+      const auto loaded = next;
+      next = load(Kokkos::min(place + step, end - 1));
+      if (!loaded.is_active) continue;
+      Located at;
+      const bool is_ordinary = glance_at<dimensions>(job.target.frame, loaded.raw, source.is_in_cells(), at) && job.lists.is_ordinary(job.target, at.cell);
+      if (place < shared_until && is_ordinary && stretch[-1].cells.holds<dimensions>(at.cell)) continue;
+      if (is_ordinary && cells.holds<dimensions>(at.cell)) [[likely]] {
+        const Found found = IsBinned ? find(scratch, place) : Found{start.header, start.list, start.index + place, start.particle + place};
+        WindowOutlet<Window> outlet{window, span, first_point};
+        source.all_terms(job, *found.list, {found.index, found.particle, component, nodal}, at, loaded.weight, team.team_rank(), outlet);
+        if (outlet.has_stopped && first_point == 0) [[unlikely]]
+          batch.strays[scratch.first + scratch.count - 1 - scratch_fetch_add(&scratch.misfits, 1)] = place | (outlet.taken << place_bits);
+      } else if (component == 0 && first_point == 0 && (s + 1 == scratch.stretch_count || place < stretch[1].begin)) {
+        batch.strays[scratch.first + scratch_fetch_add(&scratch.strays, 1)] = place;
+      }
+    }
+  }
+
+  /// In an exclusive bin, only points that fold onto others need atomics, so those wait for a second round.
+  template <class Window, class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void flush(const Window& window, const Team& team, const Span span, int component, int first_point, int count) const {
+    const Target& target = job.target;
+    const bool is_exclusive = IsBinned && bins.is_exclusive;
+    const SpanWalker walker(span);
+    for (int round = 0; round < (is_exclusive ? 2 : 1); ++round) {
+      SAMESUM_KEEP_LOOP
+      for (int n = team.team_rank(); n < count; n += threads_in<tile_threads>(team)) {
+        const auto sum = window.sum_at(n);
+        if (is_nothing(sum)) continue;
+        const Point point = walker.point_at(first_point + n);
+        const bool is_alone = is_exclusive && Span{{}, target.frame.cells}.holds(point);
+        if (is_exclusive && is_alone != (round == 0)) continue;
+        target.template add_sum<dimensions>(point, component, sum, is_alone ? Access::Exclusive : Access::Shared);
+      }
+      team.team_barrier();
+    }
+  }
+
+  /// Calls `visit(entry, first term, step)`, with several threads to an entry if there are few.
+  template <class Team, class Visit>
+  static KOKKOS_FORCEINLINE_FUNCTION void share_out(const Team& team, int count, const Visit& visit) {
+    const int shares = Kokkos::clamp(4 * (team.team_size() - 1) / Kokkos::max(count, 1), 1, int{Source::shares});
+    for (int n = team.team_rank(); n < count * shares; n += team.team_size()) visit(n / shares, n % shares, shares);
+  }
+
+  SAMESUM_OUT_OF_LINE void add_directly(const Scratch& scratch, int place, int first_component, int components, int to_skip, int first, int step) const {
+    const Found found = find(scratch, place);
+    Located at{};
+    if (!source.read(job.target, *found.list, found.index, found.particle, at) ||
+        job.lists.template care_for<dimensions>(job.target, *found.header, at.cell, found.particle) == Care::None)
+      return;
+    for (int component = first_component; component < first_component + components; ++component) {
+      DirectOutlet outlet{{job.target, found.particle}, component, to_skip};
+      source.some_terms(job, *found.list, request_for(found, component), at, first, step, outlet);
+    }
+  }
+
+  template <class Team>
+  SAMESUM_OUT_OF_LINE void replay(const Team& team, Scratch& scratch, int component) const {
+    share_out(team, scratch.misfits, [&](int n, int first, int step) {
+      const int entry = batch.strays[scratch.first + scratch.count - 1 - n];
+      add_directly(scratch, entry & ((1 << place_bits) - 1), component, 1, entry >> place_bits, first, step);
+    });
+    team.team_barrier();
+    if (team.team_rank() == 0) scratch.misfits = 0;
+    team.team_barrier();
+  }
+
+  /// Strays are cheaper one by one than binned, until they are many.
+  template <class Team>
+  SAMESUM_OUT_OF_LINE void finish_strays(const Team& team, const Scratch& scratch, int strays) const {
+    const bool postpones = !IsBinned && strays > 256 && strays > scratch.count / 4;
+    if (!IsBinned && team.team_rank() == 0) {
+      batch.postponed[team.league_rank()] = postpones ? strays : 0;
+      if (postpones) Kokkos::atomic_add(&job.target.pages.tally->postponed, static_cast<std::uint64_t>(strays));
+    }
+    share_out(team, postpones ? 0 : strays, [&](int n, int first, int step) {
+      add_directly(scratch, strays == scratch.count ? n : batch.strays[scratch.first + n], 0, job.target.components, 0, first, step);
+    });
   }
 };
 

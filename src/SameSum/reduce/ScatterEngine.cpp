@@ -90,7 +90,7 @@ class ScatterEngine<Exec>::State {
     if (!is_sorted && indices.bins > Windows::most_bins)
       return for_each_index("SameSum::scatter::direct", exec, items, ScatterDirectly{scatter, indices});
     const std::int64_t to_fill = items / (runs_on_host<Exec> ? 4 * exec.concurrency() : exec.concurrency() / 512) + 1;
-    const std::int64_t each = std::max<std::int64_t>(to_fill, 4096);
+    const std::int64_t each = std::clamp<std::int64_t>(to_fill, 4096, 1 << Windows::headroom);
     const SortedItems sorted{is_sorted ? bins_.data() : nullptr, items_.data(), places_.data()};
     for_each_team<Windows::threads, 4>("SameSum::scatter::windows", exec, is_sorted ? bin_count_ : (items + each - 1) / each, Windows{scatter, indices, sorted, each});
   }

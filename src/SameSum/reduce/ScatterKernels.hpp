@@ -1,7 +1,7 @@
 #pragma once
 
 #include "SameSum/exact/Arithmetic.hpp"
-#include "SameSum/exact/Pages.hpp"
+#include "SameSum/exact/DenseAccount.hpp"
 #include "SameSum/exact/ScratchWindow.hpp"
 #include "SameSum/reduce/ScatterEngine.hpp"
 #include "SameSum/support/Bins.hpp"
@@ -44,7 +44,8 @@ struct Scatter {
     if (is_plain) return pages.add_plain(account(bin, column), bin & (page_points - 1), term, Access::Shared);
     pages.add_term(account(bin, column), bin & (page_points - 1), term, Access::Shared);
   }
-  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t bin, int column, const Scaled<3>& sum) const {
+  template <int Words>
+  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t bin, int column, const Scaled<Words>& sum) const {
     if (!is_nothing(sum)) pages.add(account(bin, column), bin & (page_points - 1), sum, Access::Shared);
   }
   SAMESUM_OUT_OF_LINE void spill(std::int64_t bin, int column, double term) const { add(bin, column, term); }
@@ -70,10 +71,12 @@ struct SortedItems {
 /// A team sums some items in scratch memory.
 struct ScatterThroughWindows {
   static constexpr int threads = 256;
-  static constexpr int most_bins = 1920;
+  static constexpr int headroom = 22;
+  using Window = ScratchWindow<5, headroom>;
+  static constexpr int most_bins = Window::capacity;
   struct Scratch {
-    alignas(8) std::uint32_t words[most_bins * ScratchWindow::max_limbs];
-    int top_exponent;
+    alignas(8) std::uint32_t words[window_words];
+    ExponentTally exponents;
   };
 
   Scatter scatter;
@@ -91,13 +94,19 @@ struct ScatterThroughWindows {
     }
     for (int column = 0; column < scatter.values.columns; ++column) {
       if (scatter.is_plain) {
-        sum(team, PlainWindow(scratch.words, share.points), share, column);
+        sum(team, PlainWindow(scratch.words), share, column);
         continue;
       }
-      const int top = top_exponent_of(team, scratch.top_exponent, [&](int sample, ExponentProbe& probe) {
-        probe.note(scatter.value(item_at(share.first + sample * (share.last - share.first) / ExponentProbe::samples), column));
-      });
-      sum(team, ScratchWindow(scratch.words, share.points, ScratchWindow::max_limbs, top), share, column);
+      if (team.team_rank() == 0) scratch.exponents = {};
+      team.team_barrier();
+      for (int sample = team.team_rank(); sample < ExponentTally::samples; sample += team.team_size()) {
+        ExponentTally tally{};
+        tally.note(scatter.value(item_at(share.first + sample * (share.last - share.first) / ExponentTally::samples), column));
+        tally.add_to(scratch.exponents);
+      }
+      team.team_barrier();
+      constexpr int room_above = 8;
+      sum(team, Window(scratch.words, scratch.exponents.top + room_above), share, column);
     }
   }
 
@@ -111,14 +120,19 @@ struct ScatterThroughWindows {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t item_at(std::int64_t place) const { return sorted.bins != nullptr ? sorted.items[place] : place; }
 
-  template <class Team, class Window>
-  KOKKOS_FORCEINLINE_FUNCTION void sum(const Team& team, const Window& window, const Share& share, int column) const {
-    window.clear(team);
+  template <class Team, class AnyWindow>
+  KOKKOS_FORCEINLINE_FUNCTION void sum(const Team& team, const AnyWindow& window, const Share& share, int column) const {
+    window.clear(team, share.points);
     team.team_barrier();
     for (std::int64_t place = share.first + team.team_rank(); place < share.last; place += team.team_size()) {
       const double term = scatter.value(item_at(place), column);
       const auto point = sorted.bins != nullptr ? sorted.places[place] : static_cast<int>(indices.checked(scatter.pages, place));
-      if (point >= 0) window.add(point, term, [&](double rest) { scatter.spill(share.first_bin + point, column, rest); });
+      if (point < 0) continue;
+      if (window.holds(term)) [[likely]] {
+        window.add(point, term);
+      } else {
+        scatter.spill(share.first_bin + point, column, term);
+      }
     }
     team.team_barrier();
     for (int point = team.team_rank(); point < share.points; point += team.team_size()) scatter.add(share.first_bin + point, column, window.sum_at(point));
@@ -166,7 +180,9 @@ struct RoundBins {
     const DenseAccount dense(pages, account, limbs);
     for (int offset = team.team_rank(); offset < page_points && first_bin + offset < target.rows; offset += team.team_size()) {
       T& value = target.at<T>(first_bin + offset, column);
-      value = dense.takes(value) ? dense.rounded(value, offset) : round_slowly(value, account, limbs, offset);
+      const T old = value;
+      const Estimate<T> estimate = dense.estimate(old, offset);
+      value = dense.is_dense() && estimate.is_certain() ? estimate.low : round_slowly(old, account, limbs, offset);
     }
     close_account(team, pages, account, limbs);
   }

@@ -107,6 +107,12 @@ struct SoloTeam {
   static KOKKOS_FUNCTION void team_barrier() {}
 };
 
+/// The size of a team of for_each_team<Threads>, as a constant.
+template <int Threads, class Team>
+KOKKOS_FORCEINLINE_FUNCTION constexpr int threads_in(const Team& /*unused*/) {
+  return std::is_same_v<Team, SoloTeam> ? 1 : Threads;
+}
+
 template <class Work>
 concept UsesScratch = requires { typename Work::Scratch; };
 
