@@ -48,7 +48,8 @@ Prepared prepare_amrex(const BoundarySettings& settings, bool is_deterministic) 
   free_inputs();
   const auto peer = std::make_shared<Peer>(settings);
   return {[peer, is_deterministic, src = settings.src, dst = settings.dst] {
-    peer->field.SumBoundary(0, peer->field.nComp(), amrex::IntVect(src), amrex::IntVect(dst), peer->period, is_deterministic);
+    peer->field.SumBoundary(0, peer->field.nComp(), amrex::IntVect(src), amrex::IntVect(dst), peer->period,
+                            is_deterministic);
   }};
 }
 

@@ -16,15 +16,19 @@ struct Input {
       : layout(MPI_COMM_WORLD, settings.domain, {true, true, true}, settings.boxes,
                Examples::owners_in_order(settings.boxes.size(), Examples::world_size())),
         centering(settings.is_nodal ? SameSum::Centering::node() : SameSum::Centering::cell()),
-        field(settings.is_layout_right ? allocate<Kokkos::LayoutRight>(settings) : allocate<Kokkos::LayoutLeft>(settings)) {}
+        field(settings.is_layout_right ? allocate<Kokkos::LayoutRight>(settings)
+                                       : allocate<Kokkos::LayoutLeft>(settings)) {}
 
   template <class Order>
   SameSum::Field<double, 3> allocate(const BoundarySettings& settings) const {
     const int ghosts = std::max(settings.src, settings.dst);
     std::vector<Kokkos::View<double****, Order>> views;
     for (const int box : layout.local_boxes()) {
-      const auto points = [&](int d) { return Examples::extent(layout.box(box), d) + 2 * ghosts + (settings.is_nodal ? 1 : 0); };
-      Kokkos::deep_copy(views.emplace_back("box", points(0), points(1), points(2), settings.components), 0.1 * (1 + box % 7));
+      const auto points = [&](int d) {
+        return Examples::extent(layout.box(box), d) + 2 * ghosts + (settings.is_nodal ? 1 : 0);
+      };
+      Kokkos::deep_copy(views.emplace_back("box", points(0), points(1), points(2), settings.components),
+                        0.1 * (1 + box % 7));
     }
     return {layout, views, ghosts, centering};
   }
@@ -72,12 +76,15 @@ void add_boundary_case(Case& given) {
       const auto op = variant == "atomic" ? SameSum::ADD_ATOMIC : SameSum::ADD_DETERMINISTIC;
       const auto strategy = SameSum::parse_strategy(variant == "atomic" ? "auto" : variant);
       const auto plan = std::make_shared<SameSum::BoundaryPlan<3>>(Exec(), input.layout, options_for(input, strategy));
-      return Prepared{[=, &input] { SameSum::sum_boundary(Exec(), *plan, input.field, op); }, [=] { return plan->bytes(); }};
+      return Prepared{[=, &input] { SameSum::sum_boundary(Exec(), *plan, input.field, op); },
+                      [=] { return plan->bytes(); }};
     });
   }
   add_variant(given, "plan", [=] {
     const Input& input = lazy.get();
-    return Prepared{[=, &input] { const SameSum::BoundaryPlan plan(Exec(), input.layout, options_for(input, SameSum::Strategy::Auto)); }};
+    return Prepared{[=, &input] {
+      const SameSum::BoundaryPlan plan(Exec(), input.layout, options_for(input, SameSum::Strategy::Auto));
+    }};
   });
 #ifdef SAMESUM_BENCH_AMREX
   if (Examples::world_size() > 1) return;

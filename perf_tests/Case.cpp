@@ -50,7 +50,8 @@ Case::Case(const std::string& text) {
   for (std::string word; words >> std::quoted(word);) {
     const auto equals = word.find('=');
     if (equals == std::string::npos) refuse("'" + word + "' is not of the form key=value");
-    if (!settings_.emplace(word.substr(0, equals), word.substr(equals + 1)).second) refuse("'" + word + "' repeats its key");
+    if (!settings_.emplace(word.substr(0, equals), word.substr(equals + 1)).second)
+      refuse("'" + word + "' repeats its key");
     if (!label_.empty()) label_ += ',';
     label_.append(word, 0, equals + 1).append(std::filesystem::path(word.substr(equals + 1)).filename());
   }
@@ -69,20 +70,23 @@ std::int64_t Case::number(const std::string& key, std::int64_t otherwise, std::i
   std::int64_t value = 0;
   const auto [end, error] = std::from_chars(given.data(), given.data() + given.size(), value);
   if (error != std::errc() || end != given.data() + given.size() || value < least || value > most)
-    refuse(key + " is '" + given + "'; use a whole number from " + std::to_string(least) + " to " + std::to_string(most));
+    refuse(key + " is '" + given + "'; use a whole number from " + std::to_string(least) + " to " +
+           std::to_string(most));
   return value;
 }
 
 std::string Case::choice(const std::string& key, const std::vector<std::string>& choices) {
   std::string given = text(key);
   if (!settings_.contains(key)) return choices.front();
-  if (std::find(choices.begin(), choices.end(), given) == choices.end()) refuse(key + " is '" + given + "'; use one of: " + listed(choices));
+  if (std::find(choices.begin(), choices.end(), given) == choices.end())
+    refuse(key + " is '" + given + "'; use one of: " + listed(choices));
   return given;
 }
 
 void Case::require_all_used() const {
   for (const auto& setting : settings_)
-    if (!asked_.contains(setting.first)) refuse("'" + setting.first + "' is unknown; the settings are: " + listed(asked_));
+    if (!asked_.contains(setting.first))
+      refuse("'" + setting.first + "' is unknown; the settings are: " + listed(asked_));
 }
 
 std::shared_ptr<void> shared_input(const void* owner, const std::function<std::shared_ptr<void>()>& build) {
@@ -111,7 +115,8 @@ void add_variant(const Case& given, const std::string& variant, const std::funct
       held().variant = &prepare;
     }
     std::vector<double> times;
-    for ([[maybe_unused]] auto iteration : state) state.SetIterationTime(times.emplace_back(time_on_slowest_rank(held().prepared.call)));
+    for ([[maybe_unused]] auto iteration : state)
+      state.SetIterationTime(times.emplace_back(time_on_slowest_rank(held().prepared.call)));
     std::nth_element(times.begin(), times.begin() + std::ssize(times) / 2, times.end());
     state.counters["median_us"] = 1e6 * times[times.size() / 2];
     if (held().prepared.bytes) state.counters["plan_MB"] = 1e-6 * static_cast<double>(held().prepared.bytes());

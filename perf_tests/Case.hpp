@@ -20,7 +20,9 @@ class Case {
 
   // These throw if the value is not one that is allowed.
   std::int64_t number(const std::string& key, std::int64_t otherwise, std::int64_t least, std::int64_t most);
-  int small_number(const std::string& key, int otherwise, int least, int most) { return static_cast<int>(number(key, otherwise, least, most)); }
+  int small_number(const std::string& key, int otherwise, int least, int most) {
+    return static_cast<int>(number(key, otherwise, least, most));
+  }
   /// The first choice is the default.
   std::string choice(const std::string& key, const std::vector<std::string>& choices);
   std::string text(const std::string& key);
@@ -56,7 +58,8 @@ class LazyInput {
   explicit LazyInput(const Settings& settings) : settings_(std::make_shared<Settings>(settings)) {}
 
   [[nodiscard]] Input& get() const {
-    return *static_cast<Input*>(shared_input(settings_.get(), [&] { return std::make_shared<Input>(*settings_); }).get());
+    return *static_cast<Input*>(
+        shared_input(settings_.get(), [&] { return std::make_shared<Input>(*settings_); }).get());
   }
 
  private:

@@ -29,7 +29,8 @@ struct PlainSpline {
       for (int k = 0; k <= Order; ++k)
         for (int j = 0; j <= Order; ++j)
           for (int i = 0; i <= Order; ++i)
-            sink.add(std::int64_t{first[0]} + i, std::int64_t{first[1]} + j, std::int64_t{first[2]} + k, c, weight * shape[2][k] * shape[1][j] * shape[0][i]);
+            sink.add(std::int64_t{first[0]} + i, std::int64_t{first[1]} + j, std::int64_t{first[2]} + k, c,
+                     weight * shape[2][k] * shape[1][j] * shape[0][i]);
     }
   }
 };
@@ -40,17 +41,20 @@ void add_variants(const Case& given, const ParticleSettings& settings, int order
     if (order > Order) return add_variants<Order + 1>(given, settings, order);
   const LazyInput<ParticleInput, ParticleSettings> lazy(settings);
   add_deposit_variants(given, lazy, SameSum::BSpline<Order>{}, [](const ParticleInput& input, const auto& rows) {
-    return SameSum::Particles(Kokkos::subview(input.positions, rows, Kokkos::ALL), Kokkos::subview(input.weights, rows, Kokkos::ALL));
+    return SameSum::Particles(Kokkos::subview(input.positions, rows, Kokkos::ALL),
+                              Kokkos::subview(input.weights, rows, Kokkos::ALL));
   });
-  add_in_kernel_variants(given, lazy, (Order + 1) / 2 + (Order % 2 == 0 && settings.centering[0].is_nodal(0) ? 1 : 0), [](const ParticleInput& input) {
-    return PlainSpline<Order>{input.positions.data(),
-                              input.weights.data(),
-                              static_cast<std::int64_t>(input.positions.stride(1)),
-                              static_cast<std::int64_t>(input.weights.stride(1)),
-                              input.settings.components,
-                              static_cast<double>(input.settings.cells),
-                              0.5 * SameSum::Impl::spline_half_steps(Order, input.settings.centering[0].is_nodal(0))};
-  });
+  add_in_kernel_variants(given, lazy, (Order + 1) / 2 + (Order % 2 == 0 && settings.centering[0].is_nodal(0) ? 1 : 0),
+                         [](const ParticleInput& input) {
+                           return PlainSpline<Order>{
+                               input.positions.data(),
+                               input.weights.data(),
+                               static_cast<std::int64_t>(input.positions.stride(1)),
+                               static_cast<std::int64_t>(input.weights.stride(1)),
+                               input.settings.components,
+                               static_cast<double>(input.settings.cells),
+                               0.5 * SameSum::Impl::spline_half_steps(Order, input.settings.centering[0].is_nodal(0))};
+                         });
 }
 
 }  // namespace

@@ -11,10 +11,15 @@ struct LocatingSink {
   const Sink& sink;
   double u[3];
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t cell(int d) const { return static_cast<int>(Kokkos::floor(u[d])); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t cell(int d) const {
+    return static_cast<int>(Kokkos::floor(u[d]));
+  }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double fraction(int d) const { return u[d] - Kokkos::floor(u[d]); }
   static KOKKOS_FORCEINLINE_FUNCTION bool wants(int /*unused*/) { return true; }
-  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t i, std::int64_t j, std::int64_t k, int component, double value) const { sink.add(i, j, k, component, value); }
+  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t i, std::int64_t j, std::int64_t k, int component,
+                                       double value) const {
+    sink.add(i, j, k, component, value);
+  }
 };
 
 struct PlainCurrent {
@@ -23,7 +28,8 @@ struct PlainCurrent {
 
   template <class Sink>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t p, const Sink& sink) const {
-    LocatingSink<Sink> located{sink, {particles.start(p, 0) * cells, particles.start(p, 1) * cells, particles.start(p, 2) * cells}};
+    LocatingSink<Sink> located{
+        sink, {particles.start(p, 0) * cells, particles.start(p, 1) * cells, particles.start(p, 2) * cells}};
     Examples::EsirkepovCurrent{}(particles, p, located);
   }
 };

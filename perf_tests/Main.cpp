@@ -25,17 +25,19 @@ std::vector<std::string> standard_table() {
           "sum_boundary cells=256 box=128 ghost=4 comps=3",
           "deposit cells=64 box=32 order=1 ppc=8 arrangement=tile clustered=0",
           "deposit cells=64 box=32 order=1 ppc=8 arrangement=cell clustered=1",
- "deposit cells=64 box=32 order=3 ppc=8 arrangement=tile clustered=0",
- "esirkepov cells=32 box=32 ppc=8",
- "scatter_add n=1048576 bins=65536"};
+          "deposit cells=64 box=32 order=3 ppc=8 arrangement=tile clustered=0",
+          "esirkepov cells=32 box=32 ppc=8",
+          "scatter_add n=1048576 bins=65536"};
 }
 
 void add_case(const std::string& text) {
   const std::map<std::string, void (*)(Bench::Case&)> operations{{"sum_boundary", Bench::add_boundary_case},
                                                                  {"deposit", Bench::add_deposit_case},
-                                                                 {"esirkepov", Bench::add_esirkepov_case}, {"scatter_add", Bench::add_scatter_case}};
+                                                                 {"esirkepov", Bench::add_esirkepov_case},
+                                                                 {"scatter_add", Bench::add_scatter_case}};
   Bench::Case given(text);
-  if (!operations.contains(given.operation())) throw std::runtime_error("'" + given.operation() + "' is no operation\n" + usage);
+  if (!operations.contains(given.operation()))
+    throw std::runtime_error("'" + given.operation() + "' is no operation\n" + usage);
   operations.at(given.operation())(given);
   given.require_all_used();
 }

@@ -32,7 +32,8 @@ SameSum::Field<double, 3> field_of(const SameSum::Layout<3>& layout, const Parti
   std::vector<Kokkos::View<double****, Kokkos::LayoutLeft>> views;
   for (const int box : layout.local_boxes()) {
     const auto points = [&](int d) {
-      const bool is_nodal = std::any_of(settings.centering.begin(), settings.centering.end(), [&](auto c) { return c.is_nodal(d); });
+      const bool is_nodal =
+          std::any_of(settings.centering.begin(), settings.centering.end(), [&](auto c) { return c.is_nodal(d); });
       return Examples::extent(layout.box(box), d) + (is_nodal ? 1 : 0);
     };
     views.emplace_back("box", points(0), points(1), points(2), settings.components);
@@ -48,7 +49,9 @@ class Density {
     for (auto& clump : profiles_) {
       for (auto& profile : clump) {
         const double centre = random.uniform();
-        for (int i = 0; i < settings.cells; ++i) profile.push_back(std::exp(-0.5 * std::pow(32 * std::remainder((i + 0.5) / settings.cells - centre, 1.0), 2)));
+        for (int i = 0; i < settings.cells; ++i)
+          profile.push_back(
+              std::exp(-0.5 * std::pow(32 * std::remainder((i + 0.5) / settings.cells - centre, 1.0), 2)));
         const double mean = std::accumulate(profile.begin(), profile.end(), 0.0) / settings.cells;
         for (double& value : profile) value /= mean;
       }
@@ -68,12 +71,14 @@ class Density {
 };
 
 /// Appends a Poisson number of particles for each cell, x fastest. Positions are in cells.
-void populate(const Box& cells, double per_cell, const Density& density, Examples::Random& random, double& due, std::vector<Position>& particles) {
+void populate(const Box& cells, double per_cell, const Density& density, Examples::Random& random, double& due,
+              std::vector<Position>& particles) {
   for (int k = cells.lo[2]; k <= cells.hi[2]; ++k)
     for (int j = cells.lo[1]; j <= cells.hi[1]; ++j)
       for (int i = cells.lo[0]; i <= cells.hi[0]; ++i)
         for (due += per_cell * density(i, j, k); due > 0; due += std::log(1 - random.uniform()))
-          particles.push_back({i + 0.999999 * random.uniform(), j + 0.999999 * random.uniform(), k + 0.999999 * random.uniform()});
+          particles.push_back(
+              {i + 0.999999 * random.uniform(), j + 0.999999 * random.uniform(), k + 0.999999 * random.uniform()});
 }
 
 }  // namespace
@@ -86,8 +91,10 @@ ParticleSettings::ParticleSettings(Case& given)
       is_clustered(given.number("clustered", 0, 0, 1) == 1),
       moved_percent(given.small_number("moved", 0, 0, 100)),
       spread(given.small_number("spread", 0, 0, 900)),
-      has_one_list(given.choice("lists", arrangement == "random" ? std::vector<std::string>{"rank", "box"} : std::vector<std::string>{"box", "rank"}) == "rank") {
-  if (const auto particles = given.number("particles", -1, 0, 1 << 30); particles >= 0) per_cell = static_cast<double>(particles) / std::pow(cells, 3);
+      has_one_list(given.choice("lists", arrangement == "random" ? std::vector<std::string>{"rank", "box"}
+                                                                 : std::vector<std::string>{"box", "rank"}) == "rank") {
+  if (const auto particles = given.number("particles", -1, 0, 1 << 30); particles >= 0)
+    per_cell = static_cast<double>(particles) / std::pow(cells, 3);
 }
 
 ParticleInput::ParticleInput(const ParticleSettings& chosen)
@@ -99,7 +106,8 @@ ParticleInput::ParticleInput(const ParticleSettings& chosen)
   Examples::Random random(Examples::world_rank());
   const Density density(settings);
   std::vector<Position> particles;
-  particles.reserve(static_cast<std::size_t>(1.01 * settings.per_cell * std::pow(settings.cells, 3) / Examples::world_size()));
+  particles.reserve(
+      static_cast<std::size_t>(1.01 * settings.per_cell * std::pow(settings.cells, 3) / Examples::world_size()));
   double due = 0;
   for (const int box : layout.local_boxes()) {
     for (const Box& group : Examples::chop(layout.box(box), settings.arrangement == "tile" ? 8 : settings.box)) {
@@ -122,7 +130,8 @@ ParticleInput::ParticleInput(const ParticleSettings& chosen)
     }
     for (int d = 0; d < 3; ++d) host_positions(p, d) = particles[p][d] / settings.cells;
     for (int c = 0; c < settings.weights; ++c)
-      host_weights(p, c) = (0.5 + random.uniform()) * (settings.spread > 0 ? std::ldexp(1.0, random.between(0, settings.spread)) : 1);
+      host_weights(p, c) =
+          (0.5 + random.uniform()) * (settings.spread > 0 ? std::ldexp(1.0, random.between(0, settings.spread)) : 1);
     for (int d = 0; d < settings.steps; ++d) host_weights(p, settings.weights + d) = 0.5 * random.uniform() - 0.25;
   }
   Kokkos::deep_copy(positions, host_positions);
@@ -132,11 +141,13 @@ ParticleInput::ParticleInput(const ParticleSettings& chosen)
 std::vector<std::pair<std::size_t, std::size_t>> ParticleInput::lists() const {
   if (settings.has_one_list) return {{0, positions.extent(0)}};
   std::vector<std::pair<std::size_t, std::size_t>> rows;
-  for (std::size_t box = 0; box + 1 < first_of_box.size(); ++box) rows.emplace_back(first_of_box[box], first_of_box[box + 1]);
+  for (std::size_t box = 0; box + 1 < first_of_box.size(); ++box)
+    rows.emplace_back(first_of_box[box], first_of_box[box + 1]);
   return rows;
 }
 
-SlabMesh::SlabMesh(const ParticleInput& input, int ghosts) : field_(wrap(input, ghosts)), plan_(Exec(), input.slabs, {.src = ghosts}) {}
+SlabMesh::SlabMesh(const ParticleInput& input, int ghosts)
+    : field_(wrap(input, ghosts)), plan_(Exec(), input.slabs, {.src = ghosts}) {}
 
 SameSum::Field<double, 3> SlabMesh::wrap(const ParticleInput& input, int ghosts) {
   const Box slab = input.slabs.box(Examples::world_rank());
@@ -144,7 +155,8 @@ SameSum::Field<double, 3> SlabMesh::wrap(const ParticleInput& input, int ghosts)
   index = {0, points(0), points(0) * points(1), points(0) * points(1) * points(2)};
   index.origin = index(ghosts - slab.lo[0], ghosts - slab.lo[1], ghosts - slab.lo[2], 0);
   values = Kokkos::View<double*>("slab", index.component * input.settings.components);
-  const SameSum::BoxData<double, 3> data{values.data(), {1, index.row, index.plane}, ghosts, input.settings.components, index.component};
+  const SameSum::BoxData<double, 3> data{
+      values.data(), {1, index.row, index.plane}, ghosts, input.settings.components, index.component};
   return {input.slabs, std::vector{data}, input.settings.centering};
 }
 

@@ -76,7 +76,8 @@ struct ArraySink {
   SlabMesh::Index index;
   AddAt add_at;
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t i, std::int64_t j, std::int64_t k, int component, double value) const {
+  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t i, std::int64_t j, std::int64_t k, int component,
+                                       double value) const {
     add_at(index(i, j, k, component), value);
   }
 };
@@ -116,10 +117,12 @@ struct IntoSink {
 
 /// Registers the variants that run `make_body(input)`, a functor of (particle, sink), in the user's own parallel_for.
 template <class MakeBody>
-void add_in_kernel_variants(const Case& given, const LazyInput<ParticleInput, ParticleSettings>& lazy, int reach, const MakeBody& make_body) {
+void add_in_kernel_variants(const Case& given, const LazyInput<ParticleInput, ParticleSettings>& lazy, int reach,
+                            const MakeBody& make_body) {
   using Body = decltype(make_body(lazy.get()));
   const auto all = [](const ParticleInput& input) {
-    return Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(0, static_cast<std::int64_t>(input.positions.extent(0)));
+    return Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(
+        0, static_cast<std::int64_t>(input.positions.extent(0)));
   };
   add_variant(given, "scatter_view", [=] {
     const ParticleInput& input = lazy.get();
@@ -136,13 +139,15 @@ void add_in_kernel_variants(const Case& given, const LazyInput<ParticleInput, Pa
     const ParticleInput& input = lazy.get();
     const auto mesh = std::make_shared<SlabMesh>(input, reach + (input.settings.moved_percent > 0 ? 1 : 0));
     return Prepared{[=, &input] {
-      Kokkos::parallel_for("kokkos_atomic", all(input), IntoAtomics<Body>{make_body(input), mesh->index, mesh->values.data()});
+      Kokkos::parallel_for("kokkos_atomic", all(input),
+                           IntoAtomics<Body>{make_body(input), mesh->index, mesh->values.data()});
       mesh->sum_ghosts();
     }};
   });
   add_variant(given, "sink", [=] {
     const ParticleInput& input = lazy.get();
-    const auto plan = std::make_shared<SameSum::DepositPlan<3, SameSum::Reach>>(Exec(), input.layout, input.geometry, SameSum::Reach(reach));
+    const auto plan = std::make_shared<SameSum::DepositPlan<3, SameSum::Reach>>(Exec(), input.layout, input.geometry,
+                                                                                SameSum::Reach(reach));
     return Prepared{[=, &input] {
                       auto sums = SameSum::start_deposit(Exec(), *plan, input.field);
                       Kokkos::parallel_for("sink", all(input), IntoSink<Body>{make_body(input), sums.sink()});
@@ -160,8 +165,10 @@ void add_deposit_variants(const Case& given, const LazyInput<ParticleInput, Part
     add_variant(given, variant, [=] {
       const ParticleInput& input = lazy.get();
       const auto op = variant == "atomic" ? SameSum::ADD_ATOMIC : SameSum::ADD_DETERMINISTIC;
-      const SameSum::DepositOptions<3> options{.strategy = SameSum::parse_strategy(variant == "atomic" ? "auto" : variant)};
-      const auto plan = std::make_shared<SameSum::DepositPlan<3, Shape>>(Exec(), input.layout, input.geometry, shape, options);
+      const SameSum::DepositOptions<3> options{.strategy =
+                                                   SameSum::parse_strategy(variant == "atomic" ? "auto" : variant)};
+      const auto plan =
+          std::make_shared<SameSum::DepositPlan<3, Shape>>(Exec(), input.layout, input.geometry, shape, options);
       std::vector<decltype(make_list(input, input.lists().front()))> lists;
       for (const auto& rows : input.lists()) lists.push_back(make_list(input, rows));
       return Prepared{[=, &input] {

@@ -15,7 +15,8 @@ struct ScatterSettings {
 
 /// Uniformly random 64-bit indices, and values of both signs.
 struct ScatterInput {
-  explicit ScatterInput(const ScatterSettings& settings) : index("index", settings.items), values("values", settings.items), target("target", settings.bins) {
+  explicit ScatterInput(const ScatterSettings& settings)
+      : index("index", settings.items), values("values", settings.items), target("target", settings.bins) {
     const auto host_index = Kokkos::create_mirror_view(index);
     const auto host_values = Kokkos::create_mirror_view(values);
     Examples::Random random(1);
@@ -43,13 +44,15 @@ void add_scatter_case(Case& given) {
     add_variant(given, op == SameSum::ADD_ATOMIC ? "atomic" : "auto", [=] {
       const ScatterInput& in = lazy.get();
       const auto workspace = std::make_shared<SameSum::ScatterWorkspace<>>();
-      return Prepared{[=, &in] { SameSum::scatter_add(Exec(), *workspace, in.index, in.values, in.target, op); }, [=] { return workspace->bytes(); }};
+      return Prepared{[=, &in] { SameSum::scatter_add(Exec(), *workspace, in.index, in.values, in.target, op); },
+                      [=] { return workspace->bytes(); }};
     });
   }
   add_variant(given, "planned", [=] {
     const ScatterInput& in = lazy.get();
     const auto plan = std::make_shared<SameSum::ScatterPlan<>>(Exec(), in.index, settings.bins);
-    return Prepared{[=, &in] { SameSum::scatter_add(Exec(), *plan, in.values, in.target); }, [=] { return plan->bytes(); }};
+    return Prepared{[=, &in] { SameSum::scatter_add(Exec(), *plan, in.values, in.target); },
+                    [=] { return plan->bytes(); }};
   });
   add_variant(given, "one_shot", [=] {
     return Prepared{[&in = lazy.get()] { SameSum::scatter_add(Exec(), in.index, in.values, in.target); }};

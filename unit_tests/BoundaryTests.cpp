@@ -25,14 +25,16 @@ struct Problem {
   static Problem random(Random& random, int dimensions) {
     TestMesh mesh = TestMesh::random(random, dimensions, std::array{0, 60, 20, 9}[dimensions]);
     mesh.ghosts = widths_up_to(random, 3, dimensions);
-    for (int more = random.between(0, 2); more > 0; --more) mesh.centering.push_back(random_centering(random, dimensions));
+    for (int more = random.between(0, 2); more > 0; --more)
+      mesh.centering.push_back(random_centering(random, dimensions));
     mesh.boxes.resize(std::max<std::ptrdiff_t>(1, std::ssize(mesh.boxes) - random.between(0, 2)));
     mesh.owners.resize(mesh.boxes.size());
     return {mesh, widths_up_to(random, mesh.ghosts, dimensions), widths_up_to(random, mesh.ghosts, dimensions)};
   }
 
   template <class T, int Dim>
-  [[nodiscard]] BoxValues<T> run(const BoxValues<T>& old, Strategy strategy, SameSum::Op op = SameSum::ADD_DETERMINISTIC,
+  [[nodiscard]] BoxValues<T> run(const BoxValues<T>& old, Strategy strategy,
+                                 SameSum::Op op = SameSum::ADD_DETERMINISTIC,
                                  SameSum::Transport transport = SameSum::Transport::Auto) const {
     const auto layout = mesh.layout<Dim>();
     const DeviceBoxes<T, Dim> boxes(layout, old, first_of<Dim>(mesh.ghosts), mesh.storage(), mesh.components());
@@ -66,8 +68,12 @@ TEST(SumBoundary, TakesEveryValueType) {
   expect_the_definition<float, 2>(4, rough);
   expect_the_definition<int, 2>(4, [](Random& random) { return random.between(-1000000, 1000000); });
   expect_the_definition<std::uint64_t, 2>(4, [](Random& random) { return random.bits(); });
-  expect_the_definition<Kokkos::complex<double>, 2>(4, [](Random& random) { return Kokkos::complex{random.rough(), random.rough()}; });
-  expect_the_definition<std::complex<float>, 2>(4, [](Random& random) { return std::complex{random.rough(), random.rough()}; });
+  expect_the_definition<Kokkos::complex<double>, 2>(4, [](Random& random) {
+    return Kokkos::complex{random.rough(), random.rough()};
+  });
+  expect_the_definition<std::complex<float>, 2>(4, [](Random& random) {
+    return std::complex{random.rough(), random.rough()};
+  });
 }
 
 TEST(SumBoundary, KeepsNegativeZerosAndSubnormals) {
@@ -97,7 +103,8 @@ TEST(SumBoundary, AtomicsAreRightOnWholeNumbers) {
     Random random(seed);
     const Problem problem = Problem::random(random, 3);
     const auto old = problem.mesh.filled<double>([&] { return random.between(1, 999); });
-    EXPECT_TRUE(same_bits(problem.run<double, 3>(old, Strategy::Auto, SameSum::ADD_ATOMIC), plain_sum_boundary(problem.mesh, old, problem.src, problem.dst)));
+    EXPECT_TRUE(same_bits(problem.run<double, 3>(old, Strategy::Auto, SameSum::ADD_ATOMIC),
+                          plain_sum_boundary(problem.mesh, old, problem.src, problem.dst)));
   }
 }
 
@@ -116,7 +123,9 @@ TEST(SumBoundary, HandlesOneLargeBoxAmongManySmallOnes) {
 
 TEST(SumBoundary, PlansGrowWithTheSurface) {
   const auto bytes = [](int cells, Strategy strategy) {
-    auto total = static_cast<double>(SameSum::BoundaryPlan(Exec(), TestMesh::cube(cells, cells / 2).layout<3>(), {.src = 2, .strategy = strategy}).bytes());
+    auto total = static_cast<double>(
+        SameSum::BoundaryPlan(Exec(), TestMesh::cube(cells, cells / 2).layout<3>(), {.src = 2, .strategy = strategy})
+            .bytes());
     MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     return total;
   };
@@ -164,8 +173,10 @@ TEST_F(SharedExchange, SendsOneMessageToEachNeighbour) {
 TEST_F(SharedExchange, SeveralCanBeInFlightAndFinishInAnyOrder) {
   const MessageSpy spy(3000);
   auto first = SameSum::start_sum_boundary(Exec(), plan, rho);
-  auto second = SameSum::start_sum_boundary(Exec(), plan, std::vector{current.components(2, 1), current.components(0, 2)});
-  EXPECT_TRUE(refuses("already in an exchange", [&] { SameSum::sum_boundary(Exec(), plan, current.components(1, 1)); }));
+  auto second =
+      SameSum::start_sum_boundary(Exec(), plan, std::vector{current.components(2, 1), current.components(0, 2)});
+  EXPECT_TRUE(
+      refuses("already in an exchange", [&] { SameSum::sum_boundary(Exec(), plan, current.components(1, 1)); }));
   second.finish();
   first.finish();
   EXPECT_TRUE(refuses("no exchange is in flight", [&] { first.finish(); }));

@@ -44,12 +44,22 @@ TEST(LongSum, BreaksTiesByTheSmallestTerm) {
   for (int exponent = -960; exponent < 1000; ++exponent)
     for (const double odd : {0.0, 0x1p-52})
       for (const double nudge : {-Limits::denorm_min(), 0.0, Limits::denorm_min()})
-        for (const double sign : {-1.0, 1.0}) expect_exact({sign * std::ldexp(1 + odd, exponent), sign * std::ldexp(0x1p-53, exponent), nudge}, 0.0);
+        for (const double sign : {-1.0, 1.0})
+          expect_exact({sign * std::ldexp(1 + odd, exponent), sign * std::ldexp(0x1p-53, exponent), nudge}, 0.0);
 }
 
 TEST(LongSum, FollowsIeeeAtTheEdges) {
-  const std::vector<double> edges{0.0, -0.0, 1.0, Limits::max(), -Limits::max(), 0x1p970, Limits::denorm_min(), -Limits::min(),
-                                  Limits::infinity(), -Limits::infinity(), -Limits::quiet_NaN()};
+  const std::vector<double> edges{0.0,
+                                  -0.0,
+                                  1.0,
+                                  Limits::max(),
+                                  -Limits::max(),
+                                  0x1p970,
+                                  Limits::denorm_min(),
+                                  -Limits::min(),
+                                  Limits::infinity(),
+                                  -Limits::infinity(),
+                                  -Limits::quiet_NaN()};
   for (const double a : edges)
     for (const double b : edges)
       for (const double old : edges) expect_exact({a, b, a}, old);
@@ -65,7 +75,7 @@ TEST(LongSum, APlainSumFailsTheSameCheck) {
 template <class Window>
 void expect_window_is_exact(int most_terms) {
   Random random(2);
-  std::vector<std::uint32_t> words(SameSum::Impl::window_words);
+  std::vector<std::uint32_t> words(60);
   for (int trial = 0; trial < 200; ++trial) {
     const int top = trial < 4 ? 1023 : random.between(-860, 1023);
     const Window window(words.data(), top + 1023 + 1);
@@ -74,7 +84,8 @@ void expect_window_is_exact(int most_terms) {
     LongSum sum;
     // The most terms, all of the largest size, test the headroom.
     for (int n = 0; n < (trial < 2 ? most_terms : 500); ++n) {
-      const double term = trial < 2 ? std::ldexp((2 - 0x1p-52) * (1 - 2 * trial), top) : sparse_number(random, top - random.between(0, Window::binades - 1), 0);
+      const double term = trial < 2 ? std::ldexp((2 - 0x1p-52) * (1 - 2 * trial), top)
+                                    : sparse_number(random, top - random.between(0, Window::binades - 1), 0);
       EXPECT_TRUE(window.holds(term));
       window.add(0, term);
       sum.add_term(-term);
@@ -85,9 +96,9 @@ void expect_window_is_exact(int most_terms) {
 }
 
 TEST(ScratchWindow, KeepsEveryBitUpToItsHeadroom) {
-  expect_window_is_exact<SameSum::Impl::ScratchWindow<3, 13>>(1 << 13);
-  expect_window_is_exact<SameSum::Impl::ScratchWindow<4, 13>>(1 << 13);
-  expect_window_is_exact<SameSum::Impl::ScratchWindow<5, 22>>(1 << 22);
+  expect_window_is_exact<SameSum::Impl::ScratchWindow<60, 3, 13>>(1 << 13);
+  expect_window_is_exact<SameSum::Impl::ScratchWindow<60, 4, 13>>(1 << 13);
+  expect_window_is_exact<SameSum::Impl::ScratchWindow<60, 5, 22>>(1 << 22);
 }
 
 long double b_spline(int order, long double x) {
@@ -102,7 +113,8 @@ TEST(Splines, TheDocumentedFormulasAreBSplines) {
     for (int trial = 0; trial < 200; ++trial) {
       const double phase = random.uniform();
       const auto weights = plain_spline_weights(order, phase);
-      for (int n = 0; n <= order; ++n) EXPECT_NEAR(weights[n], static_cast<double>(b_spline(order, phase + (order - 1) / 2.0L - n)), 4e-16);
+      for (int n = 0; n <= order; ++n)
+        EXPECT_NEAR(weights[n], static_cast<double>(b_spline(order, phase + (order - 1) / 2.0L - n)), 4e-16);
     }
   }
 }
@@ -113,20 +125,26 @@ struct Cube {
 
   static KOKKOS_FUNCTION bool takes_all(double /*unused*/, double /*unused*/) { return true; }
   static KOKKOS_FUNCTION int index_along(int d, int coordinate) { return coordinate << (3 * d); }
-  KOKKOS_FUNCTION void add_at(int index, double term) { terms[index] += term; }
-  KOKKOS_FUNCTION void add(const SameSum::Impl::Point& point, double term) { add_at(point[0] + 8 * point[1] + 64 * point[2], term); }
+  KOKKOS_FUNCTION void add_at(unsigned index, double term) { terms[index] += term; }
+  KOKKOS_FUNCTION void add(const SameSum::Impl::Point& point, double term) {
+    add_at(point[0] + 8 * point[1] + 64 * point[2], term);
+  }
 };
 
 template <int Order>
 void expect_any_rotation_gives_the_same_terms() {
   Random random(Order);
   for (int thread = 0; thread < 256; ++thread) {
-    const SameSum::Impl::Located located{{{2, 2, 2}}, {random.uniform(), random.uniform(), random.uniform()}};
+    const SameSum::Impl::Located located{{{2, 2, 2}},
+                                         {2 + random.uniform(), 2 + random.uniform(), 2 + random.uniform()}};
+    SameSum::Impl::Stagger staggers[3];
+    for (int d = 0; d < 3; ++d) staggers[d] = SameSum::Impl::Stagger::of(Order, ((thread >> d) & 1) != 0);
     Cube rolled;
     Cube unrolled;
     SameSum::Impl::SplineTerms<3, Order>::some(0.3, located, thread % 8, 0, 1, rolled);
-    SameSum::Impl::SplineTerms<3, Order>::all(0.3, located, thread % 8, thread, unrolled);
-    EXPECT_TRUE(same_bits(std::vector(unrolled.terms, unrolled.terms + 512), std::vector(rolled.terms, rolled.terms + 512)));
+    SameSum::Impl::SplineTerms<3, Order>::all(0.3, located, staggers, thread, unrolled);
+    EXPECT_TRUE(
+        same_bits(std::vector(unrolled.terms, unrolled.terms + 512), std::vector(rolled.terms, rolled.terms + 512)));
   }
 }
 

@@ -24,8 +24,9 @@ struct PlainSink {
 
   [[nodiscard]] KOKKOS_FUNCTION std::int64_t cell(int d) const { return static_cast<int>(position[d]); }
   [[nodiscard]] KOKKOS_FUNCTION double fraction(int d) const { return position[d] - static_cast<int>(position[d]); }
-  KOKKOS_FUNCTION void add([[maybe_unused]] std::int64_t i, [[maybe_unused]] std::int64_t j, [[maybe_unused]] std::int64_t k,
-                           [[maybe_unused]] int component, [[maybe_unused]] double value) const {
+  KOKKOS_FUNCTION void add([[maybe_unused]] std::int64_t i, [[maybe_unused]] std::int64_t j,
+                           [[maybe_unused]] std::int64_t k, [[maybe_unused]] int component,
+                           [[maybe_unused]] double value) const {
     KOKKOS_IF_ON_HOST((plain->add_term({i, j, k}, component, value);))
   }
 };
@@ -36,7 +37,8 @@ using ByPoint = std::map<std::pair<int, Index>, double>;
 template <class Deposit>
 ByPoint deposited(const TestMesh& mesh, const Deposit& deposit) {
   const auto layout = mesh.layout<3>();
-  const DeviceBoxes<double, 3> boxes(layout, mesh.filled<double>([] { return 0; }), 0, mesh.storage(), mesh.components());
+  const DeviceBoxes<double, 3> boxes(layout, mesh.filled<double>([] { return 0; }), 0, mesh.storage(),
+                                     mesh.components());
   deposit(layout, boxes.field(mesh.centering));
   const auto values = boxes.gather();
   ByPoint result;
@@ -55,7 +57,8 @@ struct Plasma {
       Position start{};
       // On a coarse grid of fractions, a start plus a step is exact.
       for (double& x : start) x = std::fmod(random.between(0, (p < 3000 ? 2 : 10) * 4096 - 1) / 4096.0 + 9, 10);
-      const Position step{random.between(-4000, 4000) / 4096.0, random.between(-4000, 4000) / 4096.0, random.between(-4000, 4000) / 4096.0};
+      const Position step{random.between(-4000, 4000) / 4096.0, random.between(-4000, 4000) / 4096.0,
+                          random.between(-4000, 4000) / 4096.0};
       const double charge = random.rough(0);
       if (!is_mine(mesh, start)) continue;
       for (int d = 0; d < 3; ++d) {
@@ -71,8 +74,12 @@ struct Plasma {
     count = columns[0].size();
   }
 
-  [[nodiscard]] Examples::MovingCharges::Vectors vectors(int first_column) const { return Examples::MovingCharges::Vectors(memory.data() + first_column * count, count, 3); }
-  [[nodiscard]] Kokkos::View<const double*> charges() const { return Kokkos::View<const double*>(memory.data() + 9 * count, count); }
+  [[nodiscard]] Examples::MovingCharges::Vectors vectors(int first_column) const {
+    return Examples::MovingCharges::Vectors(memory.data() + first_column * count, count, 3);
+  }
+  [[nodiscard]] Kokkos::View<const double*> charges() const {
+    return Kokkos::View<const double*>(memory.data() + 9 * count, count);
+  }
 
   Kokkos::View<double*> memory;
   std::size_t count;
@@ -82,8 +89,10 @@ ByPoint current_on(TestMesh mesh, SameSum::Strategy strategy) {
   mesh.centering = {Centering::edge(0), Centering::edge(1), Centering::edge(2)};
   const Plasma plasma(mesh);
   return deposited(mesh, [&](const auto& layout, const auto& current) {
-    SameSum::DepositPlan plan(Exec(), layout, unit_geometry, Examples::EsirkepovCurrent::reach(), {.strategy = strategy});
-    SameSum::deposit(Exec(), plan, Examples::MovingCharges{plasma.vectors(0), plasma.vectors(3), plasma.charges()}, Examples::EsirkepovCurrent{}, current);
+    SameSum::DepositPlan plan(Exec(), layout, unit_geometry, Examples::EsirkepovCurrent::reach(),
+                              {.strategy = strategy});
+    SameSum::deposit(Exec(), plan, Examples::MovingCharges{plasma.vectors(0), plasma.vectors(3), plasma.charges()},
+                     Examples::EsirkepovCurrent{}, current);
   });
 }
 
@@ -112,7 +121,8 @@ TEST(Esirkepov, ConservesChargeAcrossPeriodicCorners) {
     largest_change = std::max(largest_change, std::abs(outflow));
   }
   EXPECT_GT(largest_change, 1);
-  for (const auto strategy : deposit_strategies) EXPECT_TRUE(current_on(TestMesh::cube(10, 3 + static_cast<int>(strategy) * 4), strategy) == current);
+  for (const auto strategy : deposit_strategies)
+    EXPECT_TRUE(current_on(TestMesh::cube(10, 3 + static_cast<int>(strategy) * 4), strategy) == current);
 }
 
 TEST(Supernova, IsExactInComponentsThirtyDecadesApart) {
@@ -123,7 +133,9 @@ TEST(Supernova, IsExactInComponentsThirtyDecadesApart) {
   std::vector<Examples::Star> mine;
   for (int p = 0; p < 150; ++p) {
     const double range = p < 120 ? 6 : 12;
-    const Examples::Star star{{range * random.uniform(), range * random.uniform(), range * random.uniform()}, 1e34 * (1 + random.uniform()), 1e51 * (1 + random.uniform())};
+    const Examples::Star star{{range * random.uniform(), range * random.uniform(), range * random.uniform()},
+                              1e34 * (1 + random.uniform()),
+                              1e51 * (1 + random.uniform())};
     if (is_mine(mesh, {star.position[0], star.position[1], star.position[2]})) mine.push_back(star);
     PlainSink sink{&plain, {star.position[0], star.position[1], star.position[2]}};
     Examples::Supernova::spread(star, sink);

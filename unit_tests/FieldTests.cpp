@@ -37,7 +37,8 @@ class HostStorage : public ::testing::Test {
     };
     const SameSum::Field<double, 3> field = wrap();
 
-    for (const auto strategy : {SameSum::Strategy::Coloring, SameSum::Strategy::GatherSort, SameSum::Strategy::PerBox}) {
+    for (const auto strategy :
+         {SameSum::Strategy::Coloring, SameSum::Strategy::GatherSort, SameSum::Strategy::PerBox}) {
       Kokkos::deep_copy(memory, to_device(image_of(old)));
       SameSum::BoundaryPlan plan(Exec(), layout, {.src = {2, 1, 2}, .dst = {0, 1, 1}, .strategy = strategy});
       SameSum::sum_boundary(Exec(), plan, field);
@@ -51,10 +52,12 @@ class HostStorage : public ::testing::Test {
       const auto at = [&](int d) { return mesh.boxes[box].lo[d] + 3 * random.uniform(); };
       const Position position{at(0), at(1), at(2)};
       for (int c = 1; c < components; ++c) plain.add_spline(2, geometry, position, c, c);
-      if (layout.owner(box) == layout.impl()->comm.rank()) lists.push_back({{position.begin(), position.end()}, {1, 2}});
+      if (layout.owner(box) == layout.impl()->comm.rank())
+        lists.push_back({{position.begin(), position.end()}, {1, 2}});
     }
     Kokkos::deep_copy(memory, to_device(image_of(old)));
-    deposit_spline<double, 3>(2, layout, geometry, {}, lists, false, field.components(1, 2), SameSum::ADD_DETERMINISTIC);
+    deposit_spline<double, 3>(2, layout, geometry, {}, lists, false, field.components(1, 2),
+                              SameSum::ADD_DETERMINISTIC);
     EXPECT_TRUE(same_bits(to_host(memory), image_of(plain.result(mesh, old))));
   }
 
@@ -74,32 +77,47 @@ class HostStorage : public ::testing::Test {
 
 TEST_F(HostStorage, AViewPerBoxWithXFastest) {
   using View = Kokkos::View<double****, Kokkos::LayoutLeft>;
-  expect_right_results([&] { return SameSum::Field(layout, view_per_box<View>(side, side, side, components), ghosts, mesh.centering); },
-                       [](auto b, int i, int j, int k, int c) { return b * box_size + i + side * (j + side * (k + side * std::size_t(c))); });
+  expect_right_results(
+      [&] { return SameSum::Field(layout, view_per_box<View>(side, side, side, components), ghosts, mesh.centering); },
+      [](auto b, int i, int j, int k, int c) {
+        return b * box_size + i + side * (j + side * (k + side * std::size_t(c)));
+      });
 }
 
 TEST_F(HostStorage, AViewPerBoxWithTheComponentFastest) {
   using View = Kokkos::View<double****, Kokkos::LayoutRight>;
-  expect_right_results([&] { return SameSum::Field(layout, view_per_box<View>(side, side, side, components), ghosts, mesh.centering); },
-                       [](auto b, int i, int j, int k, int c) { return b * box_size + c + components * (k + side * (j + side * std::size_t(i))); });
+  expect_right_results(
+      [&] { return SameSum::Field(layout, view_per_box<View>(side, side, side, components), ghosts, mesh.centering); },
+      [](auto b, int i, int j, int k, int c) {
+        return b * box_size + c + components * (k + side * (j + side * std::size_t(i)));
+      });
 }
 
 TEST_F(HostStorage, OneViewForAllBlocksWithRoomToSpare) {
   const Kokkos::View<double*****, Kokkos::LayoutRight> view(memory.data(), boxes + 1, components, side, side, side);
-  expect_right_results([&] { return SameSum::Field(layout, view, ghosts, mesh.centering, "bckji"); },
-                       [](auto b, int i, int j, int k, int c) { return i + side * (j + side * (k + side * (c + components * b))); });
+  expect_right_results(
+      [&] { return SameSum::Field(layout, view, ghosts, mesh.centering, "bckji"); },
+      [](auto b, int i, int j, int k, int c) { return i + side * (j + side * (k + side * (c + components * b))); });
 }
 
 TEST_F(HostStorage, OneViewWithTheBoxFastest) {
   const Kokkos::View<double*****, Kokkos::LayoutLeft> view(memory.data(), boxes, side, side, side, components);
-  expect_right_results([&] { return SameSum::Field(layout, view, ghosts, mesh.centering); },
-                       [&](auto b, int i, int j, int k, int c) { return b + boxes * (i + side * (j + side * (k + side * c))); });
+  expect_right_results(
+      [&] { return SameSum::Field(layout, view, ghosts, mesh.centering); },
+      [&](auto b, int i, int j, int k, int c) { return b + boxes * (i + side * (j + side * (k + side * c))); });
 }
 
 TEST_F(HostStorage, StridedViewsWithYFastest) {
-  const Kokkos::LayoutStride strides(side, std::size_t{2} * side, side, 2, side, std::size_t{2} * side * side, components, box_size / components);
-  expect_right_results([&] { return SameSum::Field(layout, view_per_box<Kokkos::View<double****, Kokkos::LayoutStride>>(strides), ghosts, mesh.centering); },
-                       [](auto b, int i, int j, int k, int c) { return b * box_size + 2 * (j + side * (i + side * (k + side * std::size_t(c)))); });
+  const Kokkos::LayoutStride strides(side, std::size_t{2} * side, side, 2, side, std::size_t{2} * side * side,
+                                     components, box_size / components);
+  expect_right_results(
+      [&] {
+        return SameSum::Field(layout, view_per_box<Kokkos::View<double****, Kokkos::LayoutStride>>(strides), ghosts,
+                              mesh.centering);
+      },
+      [](auto b, int i, int j, int k, int c) {
+        return b * box_size + 2 * (j + side * (i + side * (k + side * std::size_t(c))));
+      });
 }
 
 TEST_F(HostStorage, PointersWhoseOrderDiffersFromBoxToBox) {
@@ -108,11 +126,16 @@ TEST_F(HostStorage, PointersWhoseOrderDiffersFromBoxToBox) {
   for (std::size_t b = 0; b < boxes; ++b) {
     double* first = memory.data() + b * box_size;
     const bool is_reversed = layout.local_boxes()[b] % 2 == 1;
-    data.push_back({is_reversed ? first + (side - 1) : first, {is_reversed ? plane : 1, side, is_reversed ? -1 : plane}, ghosts, components, plane * side});
+    data.push_back({is_reversed ? first + (side - 1) : first,
+                    {is_reversed ? plane : 1, side, is_reversed ? -1 : plane},
+                    ghosts,
+                    components,
+                    plane * side});
   }
   expect_right_results([&] { return SameSum::Field(layout, data, mesh.centering); },
                        [&](auto b, int i, int j, int k, int c) {
-                         return data[b].first - memory.data() + i * data[b].strides[0] + j * data[b].strides[1] + k * data[b].strides[2] + c * data[b].component_stride;
+                         return data[b].first - memory.data() + i * data[b].strides[0] + j * data[b].strides[1] +
+                                k * data[b].strides[2] + c * data[b].component_stride;
                        });
 }
 

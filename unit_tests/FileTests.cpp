@@ -18,7 +18,8 @@ std::vector<double> numbers_in(const std::string& text) {
 
 TEST(ParticleFiles, ReadTheSameHoweverTheyAreSaved) {
   const std::vector<double> expected{0.5, 1, 2, 3e9, 4, 5, 6, -0.25};
-  for (const char* text : {"2\n0.5 1 2 3e9\n4 5 6 -0.25\n", "2\r\n0.5\t1\t2\t3E+09\r\n\r\n 4 5  6 -.25 ", "\xEF\xBB\xBF\n2\n+0.5 1. 2 3e9 7\n4 5 6 -0.25 8\n\n"})
+  for (const char* text : {"2\n0.5 1 2 3e9\n4 5 6 -0.25\n", "2\r\n0.5\t1\t2\t3E+09\r\n\r\n 4 5  6 -.25 ",
+                           "\xEF\xBB\xBF\n2\n+0.5 1. 2 3e9 7\n4 5 6 -0.25 8\n\n"})
     EXPECT_EQ(numbers_in(text), expected) << text;
   EXPECT_EQ(numbers_in("0\n"), std::vector<double>{});
 }
@@ -36,7 +37,8 @@ TEST(ParticleFiles, NameTheLineOfAFault) {
       {"1\n1 nan 3 4\n", "line 2: expected a finite number"},
       {"1\n1 2 3 4\n1 2 3 4\n", "line 3: there are more than the 1 particles"},
       {std::string("1\0\n\0", 4), "line 1: this is not plain text"}};
-  for (const auto& fault : faults) EXPECT_TRUE(refuses<std::runtime_error>(fault.second, [&] { numbers_in(fault.first); }));
+  for (const auto& fault : faults)
+    EXPECT_TRUE(refuses<std::runtime_error>(fault.second, [&] { numbers_in(fault.first); }));
   EXPECT_TRUE(refuses<std::runtime_error>("cannot read", [] { Examples::read_particles("no such file"); }));
 }
 
@@ -48,7 +50,8 @@ TEST(BoxFiles, ReadAPrintedBoxArray) {
   const std::vector<SameSum::Box<3>> expected{{{-8, 0, 0}, {-1, 7, 7}}, {{0, 0, 0}, {7, 7, 15}}};
   EXPECT_EQ(boxes_in("(2 0\r\n((-8,0,0) (-1,7,7) (0,0,0))\r\n\t((0,0,0) (7,7,15) (0,0,0))\r\n)\r\n"), expected);
   EXPECT_TRUE(refuses<std::runtime_error>("line 2: expected ((low)", [&] { boxes_in("(1 0\n((0,0,0) (7,7"); }));
-  EXPECT_TRUE(refuses<std::runtime_error>("line 2: the box is nodal", [&] { boxes_in("(1 0\n((0,0,0) (8,8,8) (1,1,1))\n)"); }));
+  EXPECT_TRUE(
+      refuses<std::runtime_error>("line 2: the box is nodal", [&] { boxes_in("(1 0\n((0,0,0) (8,8,8) (1,1,1))\n)"); }));
 }
 
 }  // namespace

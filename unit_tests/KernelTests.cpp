@@ -32,7 +32,8 @@ SameSum::Geometry<Dim> unit_cells() {
 }
 
 /// This rank's share of some random particles, whose terms go into `plain` too.
-ListedTerms random_terms(Random& random, const TestMesh& mesh, const SameSum::Reach& reach, int spread, PlainDeposit& plain) {
+ListedTerms random_terms(Random& random, const TestMesh& mesh, const SameSum::Reach& reach, int spread,
+                         PlainDeposit& plain) {
   std::vector<TermOwner> owners;
   std::vector<ListedTerm> terms;
   for (int group = 0; group < 6; ++group) {
@@ -40,12 +41,14 @@ ListedTerms random_terms(Random& random, const TestMesh& mesh, const SameSum::Re
     const bool is_mine = mesh.owners[box] % Examples::world_size() == Examples::world_rank();
     for (int count = random.between(0, 400); count > 0; --count) {
       TermOwner owner{{}, static_cast<int>(terms.size()), 0};
-      for (int d = 0; d < mesh.dimensions; ++d) owner.cell[d] = random.between(mesh.boxes[box].lo[d], mesh.boxes[box].hi[d]);
+      for (int d = 0; d < mesh.dimensions; ++d)
+        owner.cell[d] = random.between(mesh.boxes[box].lo[d], mesh.boxes[box].hi[d]);
       for (int n = random.between(0, 6); n > 0; --n) {
         const int component = random.between(0, mesh.components() - 1);
         ListedTerm term{{}, component, random.rough(spread) * (component == 1 ? 1e-30 : 1)};
         Index point{};
-        for (int d = 0; d < mesh.dimensions; ++d) point[d] = std::int64_t{owner.cell[d]} + (term.offset[d] = random.between(-reach.below, reach.above));
+        for (int d = 0; d < mesh.dimensions; ++d)
+          point[d] = std::int64_t{owner.cell[d]} + (term.offset[d] = random.between(-reach.below, reach.above));
         for (const double sign : n == 1 ? std::vector{1.0, -1.0} : std::vector{1.0}) {
           plain.add_term(point, component, term.value *= sign);
           if (is_mine) terms.push_back(term);
@@ -71,7 +74,8 @@ void expect_exact_kernels(int trials) {
     const auto walls = random_walls(random, mesh.components());
     PlainDeposit plain(mesh, walls);
     std::vector<ListedTerms> lists;
-    for (const int spread : {2, 10, 40, sizeof(T) == 4 ? 110 : 900}) lists.push_back(random_terms(random, mesh, reach, spread, plain));
+    for (const int spread : {2, 10, 40, sizeof(T) == 4 ? 110 : 900})
+      lists.push_back(random_terms(random, mesh, reach, spread, plain));
     const auto old = mesh.filled<T>([&] { return random.rough(); });
     const auto layout = mesh.layout<Dim>();
 
@@ -89,7 +93,8 @@ void expect_exact_kernels(int trials) {
         }
       }
       EXPECT_TRUE(same_bits(pending.finish().dropped, plain.dropped(mesh)));
-      EXPECT_TRUE(same_bits(boxes.gather(), plain.result(mesh, old))) << "seed " << seed << ", " << SameSum::to_string(strategy);
+      EXPECT_TRUE(same_bits(boxes.gather(), plain.result(mesh, old)))
+          << "seed " << seed << ", " << SameSum::to_string(strategy);
     }
   }
 }
@@ -101,11 +106,13 @@ TEST(Kernels, AndSinksAreExactIn3D) { expect_exact_kernels<double, 3>(8); }
 /// One box at the start of a line, on the last rank.
 class OnALine : public ::testing::Test {
  protected:
-  explicit OnALine(int cells = 8) : layout(MPI_COMM_WORLD, {{0}, {cells + 4999}}, {true}, {{{0}, {cells - 1}}}, {Examples::world_size() - 1}),
+  explicit OnALine(int cells = 8)
+      : layout(MPI_COMM_WORLD, {{0}, {cells + 4999}}, {true}, {{{0}, {cells - 1}}}, {Examples::world_size() - 1}),
         zeros{std::vector<double>(cells)} {}
 
   [[nodiscard]] ListedTerms particle_with(const std::vector<ListedTerm>& terms, std::int64_t repeat = 1) const {
-    return {to_device(std::vector<TermOwner>(layout.local_boxes().size(), {{3}, 0, static_cast<int>(terms.size())})), to_device(terms), repeat};
+    return {to_device(std::vector<TermOwner>(layout.local_boxes().size(), {{3}, 0, static_cast<int>(terms.size())})),
+            to_device(terms), repeat};
   }
 
   void through_sink(const ListedTerms& list) {
@@ -122,14 +129,22 @@ class OnALine : public ::testing::Test {
 };
 
 TEST_F(OnALine, BadTermsAreRefused) {
-  const auto through_kernel = [&](const ListedTerm& term) { SameSum::deposit(Exec(), plan, particle_with({{{0}, 0, 1}, term}, 100), AddListedTerms<1>{}, field); };
-  EXPECT_TRUE(refuses("adds a term at (2) from its cell, past the reach of 4 below and 1 above", [&] { through_kernel({{2}, 0, 1}); }));
+  const auto through_kernel = [&](const ListedTerm& term) {
+    SameSum::deposit(Exec(), plan, particle_with({{{0}, 0, 1}, term}, 100), AddListedTerms<1>{}, field);
+  };
+  EXPECT_TRUE(refuses("adds a term at (2) from its cell, past the reach of 4 below and 1 above", [&] {
+    through_kernel({{2}, 0, 1});
+  }));
   EXPECT_TRUE(refuses("adds to component 1, but the field has 1", [&] { through_kernel({{0}, 1, 1}); }));
   EXPECT_TRUE(refuses("adds a term at (-1), which is in no box", [&] { through_kernel({{-4}, 0, 1}); }));
   EXPECT_TRUE(refuses("a sink adds to component -1", [&] { through_sink(particle_with({{{0}, -1, 1}})); }));
-  EXPECT_TRUE(refuses("a sink adds a term at (8), which is in no box", [&] { through_sink(particle_with({{{5}, 0, 1}}, 1000)); }));
+  EXPECT_TRUE(refuses("a sink adds a term at (8), which is in no box", [&] {
+    through_sink(particle_with({{{5}, 0, 1}}, 1000));
+  }));
   for (const int far : {100, 3000, 2000000000})
-    EXPECT_TRUE(refuses("past the drift and reach of this rank's boxes", [&] { through_sink(particle_with({{{far}, 0, 1}})); }));
+    EXPECT_TRUE(refuses("past the drift and reach of this rank's boxes", [&] {
+      through_sink(particle_with({{{far}, 0, 1}}));
+    }));
   EXPECT_TRUE(same_bits(boxes.gather(), zeros));
   through_sink(particle_with({{{1}, 0, 0.25}}, 1000));
   EXPECT_EQ(boxes.gather()[0], (std::vector<double>{0, 0, 0, 0, 250, 0, 0, 0}));
@@ -148,7 +163,8 @@ TEST_F(OnALine, ACrowdOfEqualTermsCarriesCorrectly) {
 TEST_F(OnALine, AHugeCallHasOverTwoToThe32Terms) {
   constexpr std::int64_t particles = (1 << 22) + 1;
   constexpr double term = 2 - 0x1p-52;
-  SameSum::deposit(Exec(), plan, particle_with(std::vector<ListedTerm>(1024, {{0}, 0, term}), particles), AddListedTerms<1>{}, field);
+  SameSum::deposit(Exec(), plan, particle_with(std::vector<ListedTerm>(1024, {{0}, 0, term}), particles),
+                   AddListedTerms<1>{}, field);
   EXPECT_TRUE(same_bits(boxes.gather()[0][3], exact_sum<double>({term}, 0, 1024 * particles)));
 }
 
@@ -160,7 +176,8 @@ class OnALongLine : public OnALine {
 TEST_F(OnALongLine, ASinkPastItsRoomThrowsUntilTheRoomIsRaised) {
   std::vector<ListedTerm> terms;
   for (int block = 0; block < 600; ++block)
-    for (int exponent = -1000; exponent <= 1000; exponent += 50) terms.push_back({{512 * block}, 0, std::ldexp(1.1, exponent)});
+    for (int exponent = -1000; exponent <= 1000; exponent += 50)
+      terms.push_back({{512 * block}, 0, std::ldexp(1.1, exponent)});
   EXPECT_TRUE(refuses("raise the option sink_bytes_per_point from 48", [&] { through_sink(particle_with(terms)); }));
   EXPECT_TRUE(same_bits(boxes.gather(), zeros));
   plan = SameSum::DepositPlan(Exec(), layout, unit_cells<1>(), SameSum::Reach(0), {.sink_bytes_per_point = 288});

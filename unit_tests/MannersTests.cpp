@@ -16,12 +16,18 @@ Events seen;
 Events events_of(const std::function<void()>& call) {
   namespace Tools = Kokkos::Tools::Experimental;
   seen = {};
-  Tools::set_allocate_data_callback([](Kokkos_Profiling_SpaceHandle, const char* name, const void*, std::uint64_t) { seen.allocations.emplace_back(name); });
-  Tools::set_begin_parallel_for_callback([](const char* name, std::uint32_t, std::uint64_t*) { seen.kernels.emplace_back(name); });
+  Tools::set_allocate_data_callback([](Kokkos_Profiling_SpaceHandle, const char* name, const void*, std::uint64_t) {
+    seen.allocations.emplace_back(name);
+  });
+  Tools::set_begin_parallel_for_callback(
+      [](const char* name, std::uint32_t, std::uint64_t*) { seen.kernels.emplace_back(name); });
   Tools::set_begin_fence_callback([](const char* name, std::uint32_t id, std::uint64_t*) {
-    const auto all_instances = Tools::int_for_synchronization_reason(Tools::SpecialSynchronizationCases::GlobalDeviceSynchronization);
+    const auto all_instances =
+        Tools::int_for_synchronization_reason(Tools::SpecialSynchronizationCases::GlobalDeviceSynchronization);
     // Kokkos fences globally around each kernel while a tool listens.
-    if (Tools::identifier_from_devid(id).instance_id == all_instances && !std::string(name).starts_with("Kokkos::Tools")) seen.global_fences.emplace_back(name);
+    if (Tools::identifier_from_devid(id).instance_id == all_instances &&
+        !std::string(name).starts_with("Kokkos::Tools"))
+      seen.global_fences.emplace_back(name);
   });
   call();
   Tools::set_allocate_data_callback(nullptr);
@@ -36,7 +42,8 @@ void expect_good_manners(const std::function<void()>& call) {
   EXPECT_EQ(events.allocations, std::vector<std::string>{});
   EXPECT_EQ(events.global_fences, std::vector<std::string>{});
   EXPECT_FALSE(events.kernels.empty());
-  for (const std::string& label : events.kernels) EXPECT_TRUE(label.starts_with("SameSum::") || label.starts_with("Kokkos::")) << label;
+  for (const std::string& label : events.kernels)
+    EXPECT_TRUE(label.starts_with("SameSum::") || label.starts_with("Kokkos::")) << label;
 }
 
 TEST(Manners, TheToolSeesAllocationsAndGlobalFences) {

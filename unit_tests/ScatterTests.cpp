@@ -44,10 +44,13 @@ void expect_exact_in_every_form(int spread) {
   for (const auto& [items, bins] : {std::pair(0, 3), {1, 1}, {20000, 7}, {9000, 1920}, {30000, 1921}, {300, 20000}}) {
     const Histogram<T, Key> histogram(items, bins, spread);
     SameSum::ScatterPlan plan(Exec(), to_device(histogram.keys), bins);
-    EXPECT_TRUE(same_bits(histogram.after([&](auto... views) { SameSum::scatter_add(Exec(), views...); }), histogram.expected));
-    EXPECT_TRUE(same_bits(histogram.after([&](auto... views) { SameSum::scatter_add(Exec(), workspace, views...); }), histogram.expected));
+    EXPECT_TRUE(
+        same_bits(histogram.after([&](auto... views) { SameSum::scatter_add(Exec(), views...); }), histogram.expected));
+    EXPECT_TRUE(same_bits(histogram.after([&](auto... views) { SameSum::scatter_add(Exec(), workspace, views...); }),
+                          histogram.expected));
     for (int use = 0; use < 2; ++use)
-      EXPECT_TRUE(same_bits(histogram.after([&](auto, auto... views) { SameSum::scatter_add(Exec(), plan, views...); }), histogram.expected));
+      EXPECT_TRUE(same_bits(histogram.after([&](auto, auto... views) { SameSum::scatter_add(Exec(), plan, views...); }),
+                            histogram.expected));
   }
 }
 
@@ -60,9 +63,11 @@ TEST(ScatterAdd, IsExactForFloats) { expect_exact_in_every_form<float, unsigned>
 
 TEST(ScatterAdd, AtomicsAreCloseButFailTheSameCheck) {
   const Histogram<double, int> histogram(20000, 50, 1);
-  const auto sums = histogram.after([&](auto... views) { SameSum::scatter_add(Exec(), views..., SameSum::ADD_ATOMIC); });
+  const auto sums =
+      histogram.after([&](auto... views) { SameSum::scatter_add(Exec(), views..., SameSum::ADD_ATOMIC); });
   EXPECT_FALSE(same_bits(sums, histogram.expected));
-  for (std::size_t bin = 0; bin < sums.size(); ++bin) EXPECT_TRUE(sums[bin] == histogram.expected[bin] || std::abs(sums[bin] - histogram.expected[bin]) < 1e-9);
+  for (std::size_t bin = 0; bin < sums.size(); ++bin)
+    EXPECT_TRUE(sums[bin] == histogram.expected[bin] || std::abs(sums[bin] - histogram.expected[bin]) < 1e-9);
 }
 
 TEST(ScatterAdd, TakesComponentsAndStrides) {
@@ -70,7 +75,8 @@ TEST(ScatterAdd, TakesComponentsAndStrides) {
   const auto pairs = to_device<int>({1, -1, 0, -1, 1, -1});
   const auto target = to_device<double>({0.5, 0, 0, 0});
   using Rows = Kokkos::View<int**, Kokkos::LayoutRight>;
-  SameSum::scatter_add(Exec(), Kokkos::subview(Rows(pairs.data(), 3, 2), Kokkos::ALL, 0), Kokkos::View<const float**, Kokkos::LayoutRight>(values.data(), 3, 2),
+  SameSum::scatter_add(Exec(), Kokkos::subview(Rows(pairs.data(), 3, 2), Kokkos::ALL, 0),
+                       Kokkos::View<const float**, Kokkos::LayoutRight>(values.data(), 3, 2),
                        Kokkos::View<double**, Kokkos::LayoutLeft>(target.data(), 2, 2));
   EXPECT_EQ(to_host(target), (std::vector<double>{2.5, 5, 20, 50}));
 }
@@ -80,7 +86,9 @@ TEST(ScatterAdd, RefusesBadInputAndChangesNothing) {
   SameSum::ScatterWorkspace workspace;
   for (const int bins : {4, 4000}) {
     const Kokkos::View<double*> target("target", bins);
-    const auto scatter = [&](const std::vector<int>& keys) { SameSum::scatter_add(Exec(), workspace, to_device(keys), values, target); };
+    const auto scatter = [&](const std::vector<int>& keys) {
+      SameSum::scatter_add(Exec(), workspace, to_device(keys), values, target);
+    };
     EXPECT_TRUE(refuses("index 1 is -1, but there are", [&] { scatter({0, -1}); }));
     EXPECT_TRUE(refuses("index 0 is " + std::to_string(bins), [&] { scatter({bins, 1}); }));
     EXPECT_TRUE(refuses("1 indices have 2 values", [&] { scatter({0}); }));

@@ -44,7 +44,8 @@ struct Cloud {
   [[nodiscard]] Index cell_of(const Particle& particle) const {
     Index cell{};
     for (int d = 0; d < mesh.dimensions; ++d)
-      cell[d] = mesh.domain.lo[d] + static_cast<std::int64_t>(std::floor((particle.position[d] - geometry.origin[d]) * (1 / geometry.spacing[d])));
+      cell[d] = mesh.domain.lo[d] + static_cast<std::int64_t>(std::floor((particle.position[d] - geometry.origin[d]) *
+                                                                         (1 / geometry.spacing[d])));
     return cell;
   }
 
@@ -53,7 +54,8 @@ struct Cloud {
   void add(int count, const Coordinate& coordinate, const Weight& weight) {
     for (int p = 0; p < count; ++p) {
       Particle& particle = particles.emplace_back();
-      for (int d = 0; d < mesh.dimensions; ++d) particle.position[d] = geometry.origin[d] + geometry.spacing[d] * coordinate(d);
+      for (int d = 0; d < mesh.dimensions; ++d)
+        particle.position[d] = geometry.origin[d] + geometry.spacing[d] * coordinate(d);
       for (int c = 0; c < mesh.components(); ++c) particle.weights.push_back(weight());
     }
   }
@@ -61,21 +63,25 @@ struct Cloud {
   /// Anywhere in the domain, or a little outside it.
   template <class Weight>
   void scatter(Random& random, int count, const Weight& weight) {
-    add(count, [&](int d) { return (static_cast<double>(mesh.cells(d)) + 1.8) * random.uniform() - 0.9; }, weight);
+    add(
+        count, [&](int d) { return (static_cast<double>(mesh.cells(d)) + 1.8) * random.uniform() - 0.9; }, weight);
   }
 
   void group_by_tile(int size) {
     const auto tile_of = [&](const Particle& particle) {
       const Index cell = cell_of(particle);
-      return Index{(cell[2] - mesh.domain.lo[2]) / size, (cell[1] - mesh.domain.lo[1]) / size, (cell[0] - mesh.domain.lo[0]) / size};
+      return Index{(cell[2] - mesh.domain.lo[2]) / size, (cell[1] - mesh.domain.lo[1]) / size,
+                   (cell[0] - mesh.domain.lo[0]) / size};
     };
-    std::stable_sort(particles.begin(), particles.end(), [&](const auto& a, const auto& b) { return tile_of(a) < tile_of(b); });
+    std::stable_sort(particles.begin(), particles.end(),
+                     [&](const auto& a, const auto& b) { return tile_of(a) < tile_of(b); });
   }
 
   [[nodiscard]] PlainDeposit plain() const {
     PlainDeposit sums(mesh, walls);
     for (const Particle& particle : particles)
-      for (int c = 0; c < mesh.components(); ++c) sums.add_spline(order, geometry, particle.position, c, particle.weights[c]);
+      for (int c = 0; c < mesh.components(); ++c)
+        sums.add_spline(order, geometry, particle.position, c, particle.weights[c]);
     return sums;
   }
 
@@ -100,8 +106,9 @@ struct Cloud {
       options.transport = random.between(0, 1) == 0 ? SameSum::Transport::Auto : SameSum::Transport::Staged;
       options.gather_bytes = random.between(0, 1) == 0 ? 1 << 18 : 1 << 24;
       const DeviceBoxes<T, Dim> boxes(layout, old, first_of<Dim>(mesh.ghosts), mesh.storage(), mesh.components());
-      const auto report = deposit_spline<T, Dim>(order, layout, {first_of<Dim>(geometry.origin), first_of<Dim>(geometry.spacing)}, options,
-                                                 lists, has_one_list, boxes.field(mesh.centering), op);
+      const auto report =
+          deposit_spline<T, Dim>(order, layout, {first_of<Dim>(geometry.origin), first_of<Dim>(geometry.spacing)},
+                                 options, lists, has_one_list, boxes.field(mesh.centering), op);
       return std::pair(boxes.gather(), report.dropped);
     });
   }
@@ -113,7 +120,8 @@ struct Cloud {
     for (const Strategy strategy : deposit_strategies) {
       const auto old = mesh.filled<T>([&] { return std::array{0.0, -0.0, random.rough()}[random.between(0, 2)]; });
       const auto [values, dropped] = run(random, old, strategy);
-      EXPECT_TRUE(same_bits(values, sums.result(mesh, old))) << mesh.dimensions << "D, order " << order << ", " << SameSum::to_string(strategy);
+      EXPECT_TRUE(same_bits(values, sums.result(mesh, old)))
+          << mesh.dimensions << "D, order " << order << ", " << SameSum::to_string(strategy);
       EXPECT_TRUE(same_bits(dropped, sums.dropped(mesh)));
       if (recuts) mesh.recut(random);
     }
@@ -159,14 +167,17 @@ TEST(Splines, PassOnInfinitiesAndNaNs) {
   for_each_shape(3, [](Random& random, Cloud& cloud) {
     constexpr double infinity = std::numeric_limits<double>::infinity();
     const std::array odd{infinity, -infinity, infinity, std::nan("5")};
-    cloud.scatter(random, 400, [&] { return random.between(0, 60) == 0 ? odd[random.between(0, 3)] : random.rough(2); });
+    cloud.scatter(random, 400,
+                  [&] { return random.between(0, 60) == 0 ? odd[random.between(0, 3)] : random.rough(2); });
     cloud.expect_exact(random);
   });
 }
 
 TEST(Splines, TakeParticlesOnFacesAndOneUlpEitherSide) {
   for_each_shape(4, [](Random& random, Cloud& cloud) {
-    cloud.add(900, [&](int d) { return 0.5 * random.between(0, 2 * static_cast<int>(cloud.mesh.cells(d))); }, [&] { return random.rough(1); });
+    cloud.add(
+        900, [&](int d) { return 0.5 * random.between(0, 2 * static_cast<int>(cloud.mesh.cells(d))); },
+        [&] { return random.rough(1); });
     for (Particle& particle : cloud.particles)
       for (double& x : particle.position) x = std::nextafter(x, x + random.between(-1, 1));
     cloud.group_by_tile(8);
@@ -179,8 +190,14 @@ TEST(Splines, AreExactOnALatticeAndInOneCrowdedCell) {
     Random random(order);
     Cloud cloud{TestMesh::cube(12, 6), order};
     int counter = 0;
-    cloud.add(24 * 24 * 24, [&](int d) { return 0.5 * (counter++ / 3 / std::array{1, 24, 576}[d] % 24); }, [] { return 0.1; });
-    cloud.add(40000, [&](int) { return 5 + random.uniform(); }, [] { return 2 - 0x1p-52; });
+    cloud.add(
+        24 * 24 * 24,
+        [&](int d) {
+          return 0.5 * (counter++ / 3 / std::array{1, 24, 576}[d] % 24);
+        },
+        [] { return 0.1; });
+    cloud.add(
+        40000, [&](int) { return 5 + random.uniform(); }, [] { return 2 - 0x1p-52; });
     cloud.expect_exact(random);
   }
 }
@@ -196,7 +213,8 @@ TEST(Splines, KeepAParticleJustBelowTheTopInTheDomain) {
     const volatile double length = cells * 0.3;
     cloud.particles = {{{std::nextafter(-1 + length, -9.0)}, {1.0}}};
     would_round_up += cloud.cell_of(cloud.particles[0])[0] == cells ? 1 : 0;
-    EXPECT_EQ(cloud.run(random, cloud.mesh.filled<double>([] { return 0; }), Strategy::Auto).first[0].back(), 1) << cells;
+    EXPECT_EQ(cloud.run(random, cloud.mesh.filled<double>([] { return 0; }), Strategy::Auto).first[0].back(), 1)
+        << cells;
   }
   EXPECT_GT(would_round_up, 0);
 }
@@ -207,7 +225,8 @@ TEST(Splines, ReportWhatHolesDrop) {
     cloud.mesh.owners.resize(cloud.mesh.boxes.size());
     cloud.drops_in_holes = true;
     cloud.scatter(random, 1500, [&] { return random.rough(3); });
-    std::erase_if(cloud.particles, [&](const Particle& p) { return box_near(random, cloud.mesh, cloud.cell_of(p), cloud.drift) < 0; });
+    std::erase_if(cloud.particles,
+                  [&](const Particle& p) { return box_near(random, cloud.mesh, cloud.cell_of(p), cloud.drift) < 0; });
     cloud.group_by_tile(8);
     cloud.expect_exact(random, false);
   });
@@ -225,10 +244,13 @@ TEST(Splines, AreExactOnManyParticlesThatHaveMoved) {
   for (const int group : {1, 8, 100}) {
     Random random(group);
     Cloud cloud{TestMesh::cube(32, 32)};
-    cloud.add(70000, [&](int) { return 32 * random.uniform(); }, [&] { return random.rough(1); });
+    cloud.add(
+        70000, [&](int) { return 32 * random.uniform(); }, [&] { return random.rough(1); });
     cloud.group_by_tile(group);
-    for (std::size_t p = 0; p < cloud.particles.size(); p += 10) cloud.particles[p].position[p % 3] += p % 20 == 0 ? 1 : -1;
-    for (std::size_t p = 5; p < cloud.particles.size(); p += 100) cloud.particles[p].position[2] = 32 * random.uniform();
+    for (std::size_t p = 0; p < cloud.particles.size(); p += 10)
+      cloud.particles[p].position[p % 3] += p % 20 == 0 ? 1 : -1;
+    for (std::size_t p = 5; p < cloud.particles.size(); p += 100)
+      cloud.particles[p].position[2] = 32 * random.uniform();
     cloud.expect_exact(random, false);
   }
 }
@@ -241,7 +263,9 @@ TEST(Splines, AtomicsAreCloseButFailTheSameCheck) {
   const auto exact = cloud.plain().result(cloud.mesh, old);
   const auto atomic = cloud.run(random, old, Strategy::Auto, SameSum::ADD_ATOMIC).first;
   EXPECT_FALSE(same_bits(atomic, exact));
-  cloud.mesh.for_each_value([&](int box, int, const Index&, std::size_t place) { EXPECT_NEAR(atomic[box][place], exact[box][place], 1e-13); });
+  cloud.mesh.for_each_value([&](int box, int, const Index&, std::size_t place) {
+    EXPECT_NEAR(atomic[box][place], exact[box][place], 1e-13);
+  });
 }
 
 TEST(Splines, IgnoreTheHostsRoundingMode) {
@@ -260,12 +284,15 @@ TEST(Splines, IgnoreTheHostsRoundingMode) {
 // A change here changes users' results, and must raise the numerics version.
 TEST(Splines, KeepTheirGoldenBits) {
   static_assert(SameSum::numerics_version == 1);
-  const std::array<std::uint64_t, 5> golden{5430534867618051184U, 3137459955514704969U, 13179788350598005786U, 9989041311880947936U, 8358882619230268545U};
+  const std::array<std::uint64_t, 5> golden{5430534867618051184U, 3137459955514704969U, 13179788350598005786U,
+                                            9989041311880947936U, 8358882619230268545U};
   for (int order = 0; order <= 4; ++order) {
     Random random(2027);
     Cloud cloud{TestMesh::cube(10, 5), order, {{0, 0, 0}, {0.1, 0.3, 0.7}}, {{}, {}}};
     cloud.mesh.centering.push_back(SameSum::Centering::node());
-    for (int p = 0; p < 500; ++p) cloud.particles.push_back({{random.uniform(), random.uniform(), random.uniform()}, {random.uniform(), random.uniform()}});
+    for (int p = 0; p < 500; ++p)
+      cloud.particles.push_back(
+          {{random.uniform(), random.uniform(), random.uniform()}, {random.uniform(), random.uniform()}});
     cloud.expect_exact(random, false);
     SameSum::Impl::Digest digest;
     for (const auto& box : cloud.run(random, cloud.mesh.filled<double>([] { return 0; }), Strategy::Auto).first)

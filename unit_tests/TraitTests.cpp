@@ -21,9 +21,15 @@ struct Slices {
 template <>
 struct SameSum::ParticleTraits<Tests::Slices> {
   static std::size_t size(const Tests::Slices& list) { return list.slots; }
-  static KOKKOS_FUNCTION bool is_active(const Tests::Slices& list, std::int64_t i) { return list.slices[i / 16].is_used[i % 16]; }
-  static KOKKOS_FUNCTION float position(const Tests::Slices& list, std::int64_t i, int d) { return list.slices[i / 16].position[d][i % 16]; }
-  static KOKKOS_FUNCTION float weight(const Tests::Slices& list, std::int64_t i, int /*component*/) { return list.slices[i / 16].weight[i % 16]; }
+  static KOKKOS_FUNCTION bool is_active(const Tests::Slices& list, std::int64_t i) {
+    return list.slices[i / 16].is_used[i % 16];
+  }
+  static KOKKOS_FUNCTION float position(const Tests::Slices& list, std::int64_t i, int d) {
+    return list.slices[i / 16].position[d][i % 16];
+  }
+  static KOKKOS_FUNCTION float weight(const Tests::Slices& list, std::int64_t i, int /*component*/) {
+    return list.slices[i / 16].weight[i % 16];
+  }
 };
 
 namespace Tests {
@@ -41,7 +47,9 @@ struct Records {
   Kokkos::View<Record*> records;
 
   [[nodiscard]] std::size_t size() const { return records.size(); }
-  [[nodiscard]] KOKKOS_FUNCTION SameSum::CellPosition position(std::int64_t i, int d) const { return {records(i).cell[d], records(i).offset[d]}; }
+  [[nodiscard]] KOKKOS_FUNCTION SameSum::CellPosition position(std::int64_t i, int d) const {
+    return {records(i).cell[d], records(i).offset[d]};
+  }
   [[nodiscard]] KOKKOS_FUNCTION float weight(std::int64_t i, int /*component*/) const { return records(i).weight; }
 };
 
@@ -64,7 +72,12 @@ class ParticleStorage : public ::testing::Test {
   }
 
   static TestMesh four_squares() {
-    TestMesh mesh{.dimensions = 2, .domain = {{-20, -20, 0}, {19, 19, 0}}, .periodic = {true, true}, .boxes = {}, .owners = {0, 1, 2, 3}, .ghosts = 0};
+    TestMesh mesh{.dimensions = 2,
+                  .domain = {{-20, -20, 0}, {19, 19, 0}},
+                  .periodic = {true, true},
+                  .boxes = {},
+                  .owners = {0, 1, 2, 3},
+                  .ghosts = 0};
     for (const int y : {-20, 0})
       for (const int x : {-20, 0}) mesh.boxes.push_back({{x, y, 0}, {x + 19, y + 19, 0}});
     return mesh;
@@ -76,7 +89,8 @@ class ParticleStorage : public ::testing::Test {
     const auto zeros = mesh.filled<double>([] { return 0; });
     for (const auto strategy : deposit_strategies) {
       const DeviceBoxes<double, 2> boxes(layout, zeros, 0, {});
-      SameSum::DepositPlan plan(Exec(), layout, {{-20, -20}, {1, 1}}, SameSum::BSpline<2>{}, {.drift = 0, .strategy = strategy});
+      SameSum::DepositPlan plan(Exec(), layout, {{-20, -20}, {1, 1}}, SameSum::BSpline<2>{},
+                                {.drift = 0, .strategy = strategy});
       auto pending = SameSum::start_deposit(Exec(), plan, boxes.field({}));
       add(pending);
       pending.finish();
@@ -94,7 +108,8 @@ TEST_F(ParticleStorage, StructsWithCellsAndOffsetsInTilesOfBoxes) {
   std::vector<SameSum::InBox<Records>> tiles;
   for (std::size_t local = 0; local < by_box.size(); ++local)
     for (const auto& [first, last] : {std::pair(0, 650), {650, 650}, {650, 700}})
-      tiles.push_back({layout.local_boxes()[local], {to_device(std::vector(by_box[local].begin() + first, by_box[local].begin() + last))}});
+      tiles.push_back({layout.local_boxes()[local],
+                       {to_device(std::vector(by_box[local].begin() + first, by_box[local].begin() + last))}});
   std::reverse(tiles.begin(), tiles.end());
   expect_the_plain_result([&](auto& pending) { pending.add(tiles); });
 }
@@ -126,7 +141,8 @@ TEST_F(ParticleStorage, AnArrayPerDirectionInSeveralSpecies) {
     }
   }
   expect_the_plain_result([&](auto& pending) {
-    for (const auto& columns : species) pending.add(SameSum::Particles(std::array{to_device(columns[0]), to_device(columns[1])}, to_device(columns[2])));
+    for (const auto& columns : species)
+      pending.add(SameSum::Particles(std::array{to_device(columns[0]), to_device(columns[1])}, to_device(columns[2])));
   });
 }
 

@@ -16,14 +16,16 @@ namespace {
 /// The lines of a file that are not blank, as words.
 class Lines {
  public:
-  Lines(std::istream& in, std::string name, std::string separators) : in_(in), name_(std::move(name)), separators_(std::move(separators)) {}
+  Lines(std::istream& in, std::string name, std::string separators)
+      : in_(in), name_(std::move(name)), separators_(std::move(separators)) {}
 
   bool next() {
     for (std::string line; std::getline(in_, line);) {
       if (++number_ == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
       if (line.find('\0') != std::string::npos) refuse("this is not plain text; save the file as ASCII or UTF-8");
       words_.clear();
-      for (auto at = line.find_first_not_of(separators_); at != std::string::npos; at = line.find_first_not_of(separators_, at)) {
+      for (auto at = line.find_first_not_of(separators_); at != std::string::npos;
+           at = line.find_first_not_of(separators_, at)) {
         words_.push_back(line.substr(at, line.find_first_of(separators_, at) - at));
         at += words_.back().size();
       }
@@ -71,7 +73,8 @@ class Lines {
  private:
   static std::string printable(const std::string& word) {
     std::string shown = word.substr(0, 40);
-    std::replace_if(shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
+    std::replace_if(
+        shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
     return shown;
   }
 
@@ -85,7 +88,8 @@ class Lines {
 std::ifstream open(const std::string& path) {
   std::ifstream in(path);
   if (std::filesystem::is_directory(path)) errno = EISDIR;
-  if (!in || std::filesystem::is_directory(path)) throw std::runtime_error("cannot read " + path + ": " + std::strerror(errno));
+  if (!in || std::filesystem::is_directory(path))
+    throw std::runtime_error("cannot read " + path + ": " + std::strerror(errno));
   return in;
 }
 
@@ -96,9 +100,11 @@ std::vector<PointMass> read_particles(std::istream& in, const std::string& name)
   std::vector<PointMass> particles;
   std::size_t columns = 0;
   lines.for_each_record("particles", 1, [&] {
-    if (lines.size() < 4) lines.refuse("expected x, y, z and a mass, separated by spaces, but found ", lines.size(), " of them");
+    if (lines.size() < 4)
+      lines.refuse("expected x, y, z and a mass, separated by spaces, but found ", lines.size(), " of them");
     if (columns == 0) columns = lines.size();
-    if (lines.size() != columns) lines.refuse("found ", lines.size(), " numbers, but the lines before have ", columns, "; it may be truncated");
+    if (lines.size() != columns)
+      lines.refuse("found ", lines.size(), " numbers, but the lines before have ", columns, "; it may be truncated");
     const auto at = [&](std::size_t column) { return lines.number<double>(column, "a finite number"); };
     particles.push_back({{at(0), at(1), at(2)}, at(3), lines.line()});
     for (std::size_t column = 4; column < columns; ++column) at(column);
@@ -110,9 +116,11 @@ std::vector<SameSum::Box<3>> read_boxes(std::istream& in, const std::string& nam
   Lines lines(in, name, " \t\r\f\v(),");
   std::vector<SameSum::Box<3>> boxes;
   lines.for_each_record("boxes", 2, [&] {
-    if (lines.size() != 9) lines.refuse("expected ((low) (high) (index type)) with 9 numbers, but found ", lines.size());
+    if (lines.size() != 9)
+      lines.refuse("expected ((low) (high) (index type)) with 9 numbers, but found ", lines.size());
     const auto at = [&](std::size_t column) { return lines.number<int>(column, "an index"); };
-    if (at(6) != 0 || at(7) != 0 || at(8) != 0) lines.refuse("the box is nodal; give boxes of cells, of index type (0,0,0)");
+    if (at(6) != 0 || at(7) != 0 || at(8) != 0)
+      lines.refuse("the box is nodal; give boxes of cells, of index type (0,0,0)");
     boxes.push_back({{at(0), at(1), at(2)}, {at(3), at(4), at(5)}});
   });
   return boxes;

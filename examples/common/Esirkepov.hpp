@@ -26,9 +26,12 @@ struct EsirkepovCurrent {
     const Axis y(sink.cell(1), sink.fraction(1), particles.step(p, 1));
     const Axis z(sink.cell(2), sink.fraction(2), particles.step(p, 2));
     const double charge = particles.charge(p);
-    if (sink.wants(0)) flow(x, y, z, charge, [&](auto i, auto j, auto k, double value) { sink.add(i, j, k, 0, value); });
-    if (sink.wants(1)) flow(y, x, z, charge, [&](auto j, auto i, auto k, double value) { sink.add(i, j, k, 1, value); });
-    if (sink.wants(2)) flow(z, x, y, charge, [&](auto k, auto i, auto j, double value) { sink.add(i, j, k, 2, value); });
+    if (sink.wants(0))
+      flow(x, y, z, charge, [&](auto i, auto j, auto k, double value) { sink.add(i, j, k, 0, value); });
+    if (sink.wants(1))
+      flow(y, x, z, charge, [&](auto j, auto i, auto k, double value) { sink.add(i, j, k, 1, value); });
+    if (sink.wants(2))
+      flow(z, x, y, charge, [&](auto k, auto i, auto j, double value) { sink.add(i, j, k, 2, value); });
   }
 
  private:
@@ -54,7 +57,8 @@ struct EsirkepovCurrent {
   };
 
   template <class Add>
-  static KOKKOS_FORCEINLINE_FUNCTION void flow(const Axis& along, const Axis& a, const Axis& b, double charge, const Add& add) {
+  static KOKKOS_FORCEINLINE_FUNCTION void flow(const Axis& along, const Axis& a, const Axis& b, double charge,
+                                               const Add& add) {
     SAMESUM_UNROLL
     for (int n = 0; n < 3; ++n) {
       if (n == 2 && !b.has_third) break;

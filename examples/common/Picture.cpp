@@ -19,7 +19,9 @@ void save_png(const std::string& path, const std::vector<Panel>& panels) {
       for (std::size_t x = 0; x < side; ++x) {
         const double value = panel.values[(side - 1 - y) * panel.side / side * panel.side + x * panel.side / side];
         // The channels light up one after another, from black to white.
-        const auto channel = [&](int turn) { return static_cast<unsigned char>(255 * std::clamp(2 * value - 0.5 * turn, 0.0, 1.0)); };
+        const auto channel = [&](int turn) {
+          return static_cast<unsigned char>(255 * std::clamp(2 * value - 0.5 * turn, 0.0, 1.0));
+        };
         auto& pixel = pixels[y * width + p * (side + gap) + x];
         pixel = {channel(0), channel(1), channel(2)};
         if (panel.palette == Panel::Ice) std::swap(pixel[0], pixel[2]);

@@ -23,7 +23,8 @@ class Random {
 
   /// Both ends included.
   int between(int least, int most) {
-    return static_cast<int>(least + static_cast<std::int64_t>(bits() % static_cast<std::uint64_t>(std::int64_t{most} - least + 1)));
+    return static_cast<int>(
+        least + static_cast<std::int64_t>(bits() % static_cast<std::uint64_t>(std::int64_t{most} - least + 1)));
   }
 
   /// Close to a standard normal, and made with no library function.
@@ -41,7 +42,8 @@ class Random {
 
   template <class Iterator>
   void shuffle(Iterator first, Iterator last) {
-    for (auto count = last - first; count > 1; --count) std::swap(first[count - 1], first[static_cast<std::int64_t>(bits() % count)]);
+    for (auto count = last - first; count > 1; --count)
+      std::swap(first[count - 1], first[static_cast<std::int64_t>(bits() % count)]);
   }
 
  private:

@@ -14,10 +14,13 @@ struct Stars {
   Kokkos::View<const Star*> stars;
 
   [[nodiscard]] std::size_t size() const { return stars.size(); }
-  [[nodiscard]] KOKKOS_FUNCTION double position(std::int64_t i, int direction) const { return stars(i).position[direction]; }
+  [[nodiscard]] KOKKOS_FUNCTION double position(std::int64_t i, int direction) const {
+    return stars(i).position[direction];
+  }
 };
 
-/// Spreads a supernova over the 7 x 7 x 7 cells around it. Its components lie about 30 decades apart, and none needs a scale.
+/// Spreads a supernova over the 7 x 7 x 7 cells around it. Its components lie about 30 decades apart, and none needs a
+/// scale.
 struct Supernova {
   enum Component { Mass, MomentumX, MomentumY, MomentumZ, Energy, Tracer, Components };
   static SameSum::Reach reach() { return SameSum::Reach(3); }
@@ -34,7 +37,9 @@ struct Supernova {
       for (int j = -3; j <= 3; ++j) {
         for (int i = -3; i <= 3; ++i) {
           const double share = (4 - Kokkos::abs(i)) * (4 - Kokkos::abs(j)) * (4 - Kokkos::abs(k)) / 4096.0;
-          const auto add = [&](int component, double value) { sink.add(sink.cell(0) + i, sink.cell(1) + j, sink.cell(2) + k, component, value); };
+          const auto add = [&](int component, double value) {
+            sink.add(sink.cell(0) + i, sink.cell(1) + j, sink.cell(2) + k, component, value);
+          };
           add(Mass, share * star.ejecta);
           add(MomentumX, share * momentum * i);
           add(MomentumY, share * momentum * j);

@@ -38,18 +38,21 @@ std::vector<Examples::PointMass> clustered(int count, double origin, double size
 }  // namespace
 
 Input load_input(const Options& options) {
-  if (options.particles.empty()) return {clustered(options.count, options.origin, options.size.value_or(1)), options.size.value_or(1)};
+  if (options.particles.empty())
+    return {clustered(options.count, options.origin, options.size.value_or(1)), options.size.value_or(1)};
 
   Input input{Examples::read_particles(options.particles), options.size.value_or(1)};
   double farthest = 0;
   for (const auto& particle : input.particles)
-    farthest = std::max(farthest, *std::max_element(particle.position.begin(), particle.position.end()) - options.origin);
+    farthest =
+        std::max(farthest, *std::max_element(particle.position.begin(), particle.position.end()) - options.origin);
   if (!options.size && farthest > 0) input.size = std::exp2(std::ceil(std::log2(farthest)));
   for (const auto& particle : input.particles)
     for (const double x : particle.position)
       if (x < options.origin || x > options.origin + input.size)
-        throw std::runtime_error(SameSum::Impl::text(options.particles, ", line ", particle.line, ": ", x, " is outside the domain, from ",
-                                                     options.origin, " to ", options.origin + input.size, "; set --origin and --size"));
+        throw std::runtime_error(SameSum::Impl::text(options.particles, ", line ", particle.line, ": ", x,
+                                                     " is outside the domain, from ", options.origin, " to ",
+                                                     options.origin + input.size, "; set --origin and --size"));
   return input;
 }
 

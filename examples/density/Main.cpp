@@ -29,7 +29,8 @@ class Mesh {
     std::vector<Masses> by_box(local.size());
     for (const auto& particle : all) {
       int box = 0;
-      for (int d = 2; d >= 0; --d) box = box * boxes_a_side + std::min(static_cast<int>(in_cells(particle, d)), options_.cells - 1) / options_.box;
+      for (int d = 2; d >= 0; --d)
+        box = box * boxes_a_side + std::min(static_cast<int>(in_cells(particle, d)), options_.cells - 1) / options_.box;
       if (layout_.owner(box) == Examples::world_rank()) by_box[box - local.front()].push_back(particle);
     }
     return by_box;
@@ -44,7 +45,8 @@ class Mesh {
       const auto& table = tables.emplace_back("particles", masses.size(), 4);
       const auto host = Kokkos::create_mirror_view(table);
       for (std::size_t p = 0; p < masses.size(); ++p)
-        for (int column = 0; column < 4; ++column) host(p, column) = column < 3 ? masses[p].position[column] : masses[p].mass;
+        for (int column = 0; column < 4; ++column)
+          host(p, column) = column < 3 ? masses[p].position[column] : masses[p].mass;
       Kokkos::deep_copy(table, host);
       lists.emplace_back(table, Kokkos::subview(table, Kokkos::ALL, 3));
     }
@@ -63,8 +65,11 @@ class Mesh {
       const auto box = layout_.box(layout_.local_boxes()[local]);
       const auto host = Kokkos::create_mirror_view(views[local]);
       for (const auto& particle : by_box[local]) {
-        const auto first = [&](int d) { return static_cast<int>(std::floor(in_cells(particle, d) - 0.5)) - box.lo[d] + ghosts; };
-        for (int corner = 0; corner < 8; ++corner) host(first(0) + corner % 2, first(1) + corner / 2 % 2, first(2) + corner / 4) += particle.mass / 8;
+        const auto first = [&](int d) {
+          return static_cast<int>(std::floor(in_cells(particle, d) - 0.5)) - box.lo[d] + ghosts;
+        };
+        for (int corner = 0; corner < 8; ++corner)
+          host(first(0) + corner % 2, first(1) + corner / 2 % 2, first(2) + corner / 4) += particle.mass / 8;
       }
       Kokkos::deep_copy(views[local], host);
     }
@@ -78,10 +83,15 @@ class Mesh {
 
  private:
   static SameSum::Layout<3> layout_of(const Options& options) {
-    if ((options.cells - 1) / options.box >= 64) throw std::runtime_error("the demo takes at most 64 boxes a side; raise --box");
+    if ((options.cells - 1) / options.box >= 64)
+      throw std::runtime_error("the demo takes at most 64 boxes a side; raise --box");
     const auto domain = Examples::cube<3>(options.cells);
     const auto boxes = Examples::chop(domain, options.box);
-    return {MPI_COMM_WORLD, domain, {true, true, true}, boxes, Examples::owners_in_order(boxes.size(), Examples::world_size())};
+    return {MPI_COMM_WORLD,
+            domain,
+            {true, true, true},
+            boxes,
+            Examples::owners_in_order(boxes.size(), Examples::world_size())};
   }
 
   [[nodiscard]] double in_cells(const Examples::PointMass& particle, int d) const {
@@ -106,7 +116,8 @@ class Mesh {
       const auto host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), views[local]);
       for (int k = lo[2]; k <= hi[2]; ++k)
         for (int j = lo[1]; j <= hi[1]; ++j)
-          for (int i = lo[0]; i <= hi[0]; ++i) own[i + side * (j + side * k)] = host(i - lo[0] + ghosts, j - lo[1] + ghosts, k - lo[2] + ghosts);
+          for (int i = lo[0]; i <= hi[0]; ++i)
+            own[i + side * (j + side * k)] = host(i - lo[0] + ghosts, j - lo[1] + ghosts, k - lo[2] + ghosts);
     }
     Grid all(own.size());
     MPI_Reduce(own.data(), all.data(), static_cast<int>(own.size()), MPI_UINT64_T, MPI_BOR, 0, MPI_COMM_WORLD);
@@ -128,8 +139,9 @@ int run(int argc, char** argv) {
   const Grid density = mesh.deposit(by_box);
   const Grid summed = mesh.sum_partial_sums(by_box);
   Examples::on_first_rank([&] {
-    std::printf("%zu particles in a periodic cube from %g to %g: %d cells a side, %d boxes, %d ranks, %s\n", input.particles.size(),
-                options->origin, options->origin + input.size, options->cells, mesh.box_count(), Examples::world_size(), Exec::name());
+    std::printf("%zu particles in a periodic cube from %g to %g: %d cells a side, %d boxes, %d ranks, %s\n",
+                input.particles.size(), options->origin, options->origin + input.size, options->cells, mesh.box_count(),
+                Examples::world_size(), Exec::name());
     report(*options, density, summed);
   });
   return 0;

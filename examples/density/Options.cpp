@@ -10,12 +10,17 @@ std::optional<Options> parse_options(int argc, char** argv, bool prints) {
   Options options;
   std::string op = "deterministic";
   std::string strategy = "auto";
-  CLI::App app("Deposits particles on a periodic cube of many boxes, and prints checksums of the results.", "samesum-density");
+  CLI::App app("Deposits particles on a periodic cube of many boxes, and prints checksums of the results.",
+               "samesum-density");
   app.option_defaults()->always_capture_default();
-  auto* file = app.add_option("--particles", options.particles, "A file in AMReX's ASCII format, in place of generated particles");
-  app.add_option("--count", options.count, "How many clustered particles to generate")->check(CLI::Range(0, 100000000))->excludes(file);
+  auto* file = app.add_option("--particles", options.particles,
+                              "A file in AMReX's ASCII format, in place of generated particles");
+  app.add_option("--count", options.count, "How many clustered particles to generate")
+      ->check(CLI::Range(0, 100000000))
+      ->excludes(file);
   app.add_option("--cells", options.cells, "Cells along each side of the domain")->check(CLI::Range(1, 512));
-  app.add_option("--size", options.size, "The length of the domain's sides (default: 1, or for a file the least power of 2 that holds it)");
+  app.add_option("--size", options.size,
+                 "The length of the domain's sides (default: 1, or for a file the least power of 2 that holds it)");
   app.add_option("--origin", options.origin, "The low end of the domain's sides");
   app.add_option("--box", options.box, "The most cells along a side of a box")->check(CLI::Range(1, 1 << 30));
   app.add_option("--op", op, "deterministic or atomic");

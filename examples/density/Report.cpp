@@ -17,7 +17,8 @@ namespace {
 void print(const char* name, const Grid& grid) {
   SameSum::Impl::Digest checksum;
   for (const double value : grid) checksum.add(std::bit_cast<std::uint64_t>(value));
-  std::printf("%-13s checksum %016" PRIx64 "  mass %.12g\n", name, checksum.value(), std::accumulate(grid.begin(), grid.end(), 0.0));
+  std::printf("%-13s checksum %016" PRIx64 "  mass %.12g\n", name, checksum.value(),
+              std::accumulate(grid.begin(), grid.end(), 0.0));
 }
 
 std::streamsize bytes_of(const Grid& grid) { return static_cast<std::streamsize>(grid.size() * sizeof(double)); }
@@ -28,7 +29,8 @@ Grid differences(const Grid& density, const std::string& path) {
   std::ifstream in(path, std::ios::binary);
   if (!in) throw std::runtime_error("cannot read " + path);
   if (!in.read(reinterpret_cast<char*>(other.data()), bytes_of(other)) || in.peek() != EOF)
-    throw std::runtime_error(path + " does not hold " + std::to_string(other.size()) + " cells; save it with the same --cells");
+    throw std::runtime_error(path + " does not hold " + std::to_string(other.size()) +
+                             " cells; save it with the same --cells");
   for (std::size_t cell = 0; cell < other.size(); ++cell)
     other[cell] = std::bit_cast<std::uint64_t>(other[cell]) != std::bit_cast<std::uint64_t>(density[cell]) ? 1 : 0;
   return other;
@@ -55,11 +57,13 @@ void report(const Options& options, const Grid& density, const Grid& summed) {
   std::vector panels{projected(density, options.cells, Examples::Panel::Fire, true)};
   if (!options.compare.empty()) {
     const Grid differing = differences(density, options.compare);
-    std::printf("%-13s %.0f of %zu cells\n", "differing", std::accumulate(differing.begin(), differing.end(), 0.0), differing.size());
+    std::printf("%-13s %.0f of %zu cells\n", "differing", std::accumulate(differing.begin(), differing.end(), 0.0),
+                differing.size());
     panels.push_back(projected(differing, options.cells, Examples::Panel::Ice, false));
   }
-  if (!options.save.empty() &&
-      !std::ofstream(options.save, std::ios::binary).write(reinterpret_cast<const char*>(density.data()), bytes_of(density)).flush())
+  if (!options.save.empty() && !std::ofstream(options.save, std::ios::binary)
+                                    .write(reinterpret_cast<const char*>(density.data()), bytes_of(density))
+                                    .flush())
     throw std::runtime_error("cannot write " + options.save);
   if (!options.png.empty()) Examples::save_png(options.png, panels);
 }

@@ -68,7 +68,8 @@ Cases::Request request_of(const json& given) {
   read(given, "walls", request.walls);
   read(given, "origin", request.origin);
   read(given, "spacing", request.spacing);
-  for (const json& particle : given.value("particles", json::array())) request.particles.push_back(particle_of(particle));
+  for (const json& particle : given.value("particles", json::array()))
+    request.particles.push_back(particle_of(particle));
   read(given, "values", request.values);
   read(given, "keys", request.keys);
   read(given, "size", request.size);
@@ -90,7 +91,10 @@ json in_hex(const Cases::Rows& rows) {
 
 json result_of(const Cases::Request& request) {
   const std::map<std::string, Cases::Rows (*)(const Cases::Request&)> operations{
-      {"sum_boundary", Cases::sum_boundary}, {"deposit", Cases::deposit}, {"deposit_terms", Cases::deposit_terms}, {"scatter_add", Cases::scatter_add}};
+      {"sum_boundary", Cases::sum_boundary},
+      {"deposit", Cases::deposit},
+      {"deposit_terms", Cases::deposit_terms},
+      {"scatter_add", Cases::scatter_add}};
   if (!operations.contains(request.op)) throw std::runtime_error("SameSum has no operation '" + request.op + "'");
   json result;
   try {

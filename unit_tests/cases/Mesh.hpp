@@ -42,7 +42,8 @@ inline SameSum::Centering centering_of(const Request& request) {
 template <class T, int Dim, class Operation>
 Rows on_field(const Request& request, const Operation& operation) {
   const auto layout = layout_of<Dim>(request, request.boxes);
-  const Tests::DeviceBoxes<T, Dim> boxes(layout, converted<T>(request.boxes.data), array_of<int, Dim>(request.boxes.ghost), centering_of(request));
+  const Tests::DeviceBoxes<T, Dim> boxes(layout, converted<T>(request.boxes.data),
+                                         array_of<int, Dim>(request.boxes.ghost), centering_of(request));
   operation(layout, boxes.field(centering_of(request)));
   return converted<double>(boxes.gather());
 }

@@ -19,7 +19,8 @@ template <class T>
 
 template <class T>
 ::testing::AssertionResult same_bits(const std::vector<T>& got, const std::vector<T>& expected) {
-  if (got.size() != expected.size()) return ::testing::AssertionFailure() << "got " << got.size() << " entries, expected " << expected.size();
+  if (got.size() != expected.size())
+    return ::testing::AssertionFailure() << "got " << got.size() << " entries, expected " << expected.size();
   for (std::size_t n = 0; n < got.size(); ++n)
     if (auto result = same_bits(got[n], expected[n]); !result) return result << ", at " << n;
   return ::testing::AssertionSuccess();

@@ -16,7 +16,8 @@ T exact_sum(const std::vector<double>& terms, T old, std::uint64_t repeat) {
   mpfr_mul_ui(sum, sum, repeat, MPFR_RNDN);
   const bool keeps_old = mpfr_zero_p(sum) || (mpfr_number_p(sum) != 0 && !std::isfinite(old));
   mpfr_add_d(sum, sum, old, MPFR_RNDN);
-  const auto rounded = static_cast<T>(sizeof(T) == sizeof(float) ? mpfr_get_flt(sum, MPFR_RNDN) : mpfr_get_d(sum, MPFR_RNDN));
+  const auto rounded =
+      static_cast<T>(sizeof(T) == sizeof(float) ? mpfr_get_flt(sum, MPFR_RNDN) : mpfr_get_d(sum, MPFR_RNDN));
   mpfr_clear(sum);
   return keeps_old ? old : std::isnan(rounded) ? std::numeric_limits<T>::quiet_NaN() : rounded;
 }

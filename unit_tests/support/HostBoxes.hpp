@@ -37,21 +37,26 @@ class DeviceBoxes {
       for (int d = 0; d < Dim; ++d) {
         const auto box = layout.box(number);
         data.strides[d] = data.component_stride;
-        data.component_stride *= box.hi[d] - box.lo[d] + 1 + (shape.is_nodal(d) ? 1 : 0) + ghosts.low[d] + ghosts.high[d];
+        data.component_stride *=
+            box.hi[d] - box.lo[d] + 1 + (shape.is_nodal(d) ? 1 : 0) + ghosts.low[d] + ghosts.high[d];
       }
       boxes_.push_back(data);
     }
   }
 
   /// Collective.
-  [[nodiscard]] SameSum::Field<T, Dim> field(const SameSum::Centerings& centering) const { return {layout_, boxes_, centering}; }
+  [[nodiscard]] SameSum::Field<T, Dim> field(const SameSum::Centerings& centering) const {
+    return {layout_, boxes_, centering};
+  }
 
   /// Collective. Every rank gets all boxes.
   [[nodiscard]] BoxValues<T> gather() const {
     BoxValues<T> all = values_;
-    for (std::size_t local = 0; local < views_.size(); ++local) all[layout_.local_boxes()[local]] = to_host(views_[local]);
+    for (std::size_t local = 0; local < views_.size(); ++local)
+      all[layout_.local_boxes()[local]] = to_host(views_[local]);
     for (int box = 0; box < layout_.box_count(); ++box)
-      MPI_Bcast(all[box].data(), static_cast<int>(all[box].size() * sizeof(T)), MPI_BYTE, layout_.owner(box), MPI_COMM_WORLD);
+      MPI_Bcast(all[box].data(), static_cast<int>(all[box].size() * sizeof(T)), MPI_BYTE, layout_.owner(box),
+                MPI_COMM_WORLD);
     return all;
   }
 

@@ -23,7 +23,9 @@ struct ListedTerms {
   std::int64_t repeat = 1;
 
   [[nodiscard]] std::size_t size() const { return owners.size() * repeat; }
-  [[nodiscard]] KOKKOS_FUNCTION SameSum::CellPosition position(std::int64_t i, int d) const { return {owners(i / repeat).cell[d], 0.5}; }
+  [[nodiscard]] KOKKOS_FUNCTION SameSum::CellPosition position(std::int64_t i, int d) const {
+    return {owners(i / repeat).cell[d], 0.5};
+  }
 };
 
 template <int Dim>

@@ -12,11 +12,14 @@ namespace {
 Tests::MessageSpy* active_spy = nullptr;
 }
 
-Tests::MessageSpy::MessageSpy(int most_microseconds_of_delay) : most_delay(most_microseconds_of_delay) { active_spy = this; }
+Tests::MessageSpy::MessageSpy(int most_microseconds_of_delay) : most_delay(most_microseconds_of_delay) {
+  active_spy = this;
+}
 Tests::MessageSpy::~MessageSpy() { active_spy = nullptr; }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the names differ between MPI libraries
-int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
+              MPI_Request* request) {
   if (active_spy != nullptr) {
     static Examples::Random random(Examples::world_rank());
     ++active_spy->sends_to[rank];

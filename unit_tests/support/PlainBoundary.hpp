@@ -11,7 +11,8 @@ namespace Tests {
 /// sum_boundary by its definition, a point at a time. `is_reversed` gives the wrong order, as a control.
 template <class T>
 std::vector<std::vector<T>> plain_sum_boundary(const TestMesh& mesh, const std::vector<std::vector<T>>& old,
-                                               const SameSum::Widths<3>& src, const SameSum::Widths<3>& dst, bool is_reversed = false) {
+                                               const SameSum::Widths<3>& src, const SameSum::Widths<3>& dst,
+                                               bool is_reversed = false) {
   using Turn = std::tuple<bool, std::int64_t, std::int64_t, std::int64_t>;
   const auto turn_of = [&](int box, int component, const Index& point) {
     const auto& lo = mesh.boxes[box].lo;
@@ -19,7 +20,8 @@ std::vector<std::vector<T>> plain_sum_boundary(const TestMesh& mesh, const std::
   };
   std::map<std::pair<int, Index>, std::map<Turn, T>> terms;
   mesh.for_each_value([&](int box, int component, const Index& point, std::size_t place) {
-    if (mesh.holds(box, component, src, point)) terms[{component, mesh.wrapped(point)}][turn_of(box, component, point)] = old[box][place];
+    if (mesh.holds(box, component, src, point))
+      terms[{component, mesh.wrapped(point)}][turn_of(box, component, point)] = old[box][place];
   });
 
   auto result = old;

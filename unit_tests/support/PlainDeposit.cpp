@@ -27,7 +27,9 @@ std::vector<double> plain_spline_weights(int order, double phase) {
     case 1: return {r, g};
     case 2: return {times(0.5, times(r, r)), 0.5 + p, times(0.5, times(g, g))};
     case 3: return {cubic_end(r), cubic_middle(g), cubic_middle(r), cubic_end(g)};
-    default: return {quartic_end(r), quartic_side(r), times(11 + times(p, 12 + times(6, p)), 1.0 / 24), quartic_side(g), quartic_end(g)};
+    default:
+      return {quartic_end(r), quartic_side(r), times(11 + times(p, 12 + times(6, p)), 1.0 / 24), quartic_side(g),
+              quartic_end(g)};
   }
 }
 
@@ -51,31 +53,33 @@ void PlainDeposit::add_term(Index point, int component, double value) {
       if (wall == Wall::Odd) sign = -sign;
       point[d] = 2 * (is_low ? low_face : high_face) - (1 - nodal) - point[d];
     }
-    if (nodal == 1 && ((point[d] == low_face && walls.low[d] == Wall::Odd) || (point[d] == high_face && walls.high[d] == Wall::Odd))) sign = 0;
+    if (nodal == 1 &&
+        ((point[d] == low_face && walls.low[d] == Wall::Odd) || (point[d] == high_face && walls.high[d] == Wall::Odd)))
+      sign = 0;
   }
   if (sign != 0) terms_[{component, point}].push_back(sign * value);
 }
 
-void PlainDeposit::add_spline(int order, const SameSum::Geometry<3>& geometry, const Position& position, int component, double weight) {
+void PlainDeposit::add_spline(int order, const SameSum::Geometry<3>& geometry, const Position& position, int component,
+                              double weight) {
   std::array<std::vector<double>, 3> shape{{{1}, {1}, {1}}};
   Index first{};
   for (int d = 0; d < mesh_.dimensions; ++d) {
     const auto cells = static_cast<double>(mesh_.cells(d));
     double u = times(position[d] - geometry.origin[d], 1 / geometry.spacing[d]);
-    if (position[d] < geometry.origin[d] + times(cells, geometry.spacing[d])) u = std::min(u, std::nextafter(cells, 0.0));
-    double phase = u - std::floor(u);
-    int half_steps = order - (mesh_.centering[component].is_nodal(d) ? 1 : 0);
-    if (half_steps % 2 != 0) {
-      half_steps += phase >= 0.5 ? -1 : 1;
-      phase += phase >= 0.5 ? -0.5 : 0.5;
-    }
-    first[d] = mesh_.domain.lo[d] + static_cast<std::int64_t>(std::floor(u)) - half_steps / 2;
-    shape[d] = plain_spline_weights(order, phase);
+    if (position[d] < geometry.origin[d] + times(cells, geometry.spacing[d]))
+      u = std::min(u, std::nextafter(cells, 0.0));
+    const int half_steps = order - (mesh_.centering[component].is_nodal(d) ? 1 : 0);
+    const int is_odd = half_steps % 2 != 0 ? 1 : 0;
+    const double v = u - 0.5 * is_odd;
+    first[d] = mesh_.domain.lo[d] + static_cast<std::int64_t>(std::floor(v)) - (half_steps - is_odd) / 2;
+    shape[d] = plain_spline_weights(order, v - std::floor(v));
   }
   for (int k = 0; k < std::ssize(shape[2]); ++k)
     for (int j = 0; j < std::ssize(shape[1]); ++j)
       for (int i = 0; i < std::ssize(shape[0]); ++i)
-        add_term({first[0] + i, first[1] + j, first[2] + k}, component, times(times(times(weight, shape[2][k]), shape[1][j]), shape[0][i]));
+        add_term({first[0] + i, first[1] + j, first[2] + k}, component,
+                 times(times(times(weight, shape[2][k]), shape[1][j]), shape[0][i]));
 }
 
 std::vector<double> PlainDeposit::dropped(const TestMesh& mesh) const {
@@ -96,7 +100,8 @@ int box_near(Random& random, const TestMesh& mesh, const Index& cell, int drift)
   for (int tried = 0, start = random.between(0, count - 1); tried < count; ++tried) {
     const auto& box = mesh.boxes[(start + tried) % count];
     bool is_near = true;
-    for (int d = 0; d < mesh.dimensions; ++d) is_near = is_near && cell[d] + drift >= box.lo[d] && cell[d] - drift <= box.hi[d];
+    for (int d = 0; d < mesh.dimensions; ++d)
+      is_near = is_near && cell[d] + drift >= box.lo[d] && cell[d] - drift <= box.hi[d];
     if (is_near) return (start + tried) % count;
   }
   return -1;

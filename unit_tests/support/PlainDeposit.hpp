@@ -19,14 +19,16 @@ class PlainDeposit {
 
   void add_term(Index point, int component, double value);
   /// By the documented formulas.
-  void add_spline(int order, const SameSum::Geometry<3>& geometry, const Position& position, int component, double weight);
+  void add_spline(int order, const SameSum::Geometry<3>& geometry, const Position& position, int component,
+                  double weight);
 
   /// On any boxes of the same domain.
   template <class T>
   [[nodiscard]] BoxValues<T> result(const TestMesh& mesh, BoxValues<T> values, std::uint64_t repeat = 1) const {
     mesh.for_each_value([&](int box, int component, const Index& point, std::size_t place) {
       const auto terms = terms_.find({component, mesh.wrapped(point)});
-      if (terms != terms_.end() && mesh.holds(box, component, 0, point)) values[box][place] = exact_sum(terms->second, values[box][place], repeat);
+      if (terms != terms_.end() && mesh.holds(box, component, 0, point))
+        values[box][place] = exact_sum(terms->second, values[box][place], repeat);
     });
     return values;
   }
@@ -52,10 +54,12 @@ std::vector<SameSum::Walls<3>> random_walls(Random& random, int components);
 template <int Dim>
 SameSum::DepositOptions<Dim> options_with(const std::vector<SameSum::Walls<3>>& walls, SameSum::Strategy strategy) {
   SameSum::DepositOptions<Dim> options{.strategy = strategy};
-  for (const auto& each : walls) options.component_walls.emplace_back(first_of<Dim>(each.low), first_of<Dim>(each.high));
+  for (const auto& each : walls)
+    options.component_walls.emplace_back(first_of<Dim>(each.low), first_of<Dim>(each.high));
   return options;
 }
 
-inline constexpr std::array deposit_strategies{SameSum::Strategy::Auto, SameSum::Strategy::Coloring, SameSum::Strategy::GatherSort};
+inline constexpr std::array deposit_strategies{SameSum::Strategy::Auto, SameSum::Strategy::Coloring,
+                                               SameSum::Strategy::GatherSort};
 
 }  // namespace Tests

@@ -12,7 +12,8 @@ TestMesh TestMesh::random(Random& random, int dimensions, int most_cells) {
   mesh.dimensions = dimensions;
   for (int d = 0; d < dimensions; ++d) {
     const int cells = random.between(0, 5) == 0 ? random.between(1, 2) : random.between(1, most_cells);
-    const std::array lows{random.between(-9, 9), random.between(-99, 0), std::numeric_limits<int>::min(), std::numeric_limits<int>::max() - cells + 1};
+    const std::array lows{random.between(-9, 9), random.between(-99, 0), std::numeric_limits<int>::min(),
+                          std::numeric_limits<int>::max() - cells + 1};
     mesh.domain.lo[d] = lows[random.between(0, 3)];
     mesh.domain.hi[d] = mesh.domain.lo[d] + (cells - 1);
     mesh.periodic[d] = random.between(0, 1) == 1;
@@ -62,7 +63,8 @@ Index TestMesh::wrapped(Index point) const {
 bool TestMesh::holds(int box, int component, const SameSum::Widths<3>& widths, const Index& point) const {
   for (int d = 0; d < dimensions; ++d) {
     const int nodes = centering[component].is_nodal(d) ? 1 : 0;
-    if (point[d] + widths.low[d] < boxes[box].lo[d] || point[d] - widths.high[d] - nodes > boxes[box].hi[d]) return false;
+    if (point[d] + widths.low[d] < boxes[box].lo[d] || point[d] - widths.high[d] - nodes > boxes[box].hi[d])
+      return false;
   }
   return true;
 }
@@ -83,7 +85,9 @@ std::vector<Index> TestMesh::points_of(int box) const {
 
 template <int Dim>
 SameSum::Layout<Dim> TestMesh::layout() const {
-  const auto narrowed = [](const SameSum::Box<3>& box) { return SameSum::Box<Dim>{first_of<Dim>(box.lo), first_of<Dim>(box.hi)}; };
+  const auto narrowed = [](const SameSum::Box<3>& box) {
+    return SameSum::Box<Dim>{first_of<Dim>(box.lo), first_of<Dim>(box.hi)};
+  };
   std::vector<SameSum::Box<Dim>> list(boxes.size());
   std::transform(boxes.begin(), boxes.end(), list.begin(), narrowed);
   std::vector<int> ranks = owners;
@@ -96,7 +100,9 @@ template SameSum::Layout<2> TestMesh::layout() const;
 template SameSum::Layout<3> TestMesh::layout() const;
 
 SameSum::Widths<3> widths_up_to(Random& random, const SameSum::Widths<3>& most, int dimensions) {
-  const auto draw = [&](int limit) { return std::array{0, limit, limit, random.between(0, limit)}[random.between(0, 3)]; };
+  const auto draw = [&](int limit) {
+    return std::array{0, limit, limit, random.between(0, limit)}[random.between(0, 3)];
+  };
   SameSum::Widths<3> widths;
   for (int d = 0; d < dimensions; ++d) {
     widths.low[d] = draw(most.low[d]);

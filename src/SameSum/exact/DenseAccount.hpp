@@ -26,7 +26,8 @@ class DenseAccount {
     is_dense_ = (limbs & ~(((std::uint64_t{1} << span) - 1) << first)) == 0;
     unit_ = power_of_two(64 * first + least_exponent + 1023);
     SAMESUM_UNROLL
-    for (int n = 0; n < span; ++n) page_[n] = ((limbs >> (first + n)) & 1U) != 0 ? pages.page(pages.entry(account, first + n)) : pages.zeros();
+    for (int n = 0; n < span; ++n)
+      page_[n] = ((limbs >> (first + n)) & 1U) != 0 ? pages.page(pages.entry(account, first + n)) : pages.zeros();
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_dense() const { return is_dense_; }
@@ -53,7 +54,8 @@ class DenseAccount {
     const double part = total - sum;
     error += (sum - (total - part)) + (before - part);
     // A float is rounded from a double, whose own rounding the bracket must cover too.
-    const double doubt = (Kokkos::abs(sum) + Kokkos::abs(before)) * 0x1p-96 + (sizeof(T) == 4 ? Kokkos::abs(total) * 0x1p-50 : 0);
+    const double doubt =
+        (Kokkos::abs(sum) + Kokkos::abs(before)) * 0x1p-96 + (sizeof(T) == 4 ? Kokkos::abs(total) * 0x1p-50 : 0);
     const auto low = static_cast<T>(total + (error - doubt));
     const auto high = static_cast<T>(total + (error + doubt));
     // Infinities and NaNs fail here, as do floats that a device might flush.

@@ -91,7 +91,9 @@ class Parts {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_zero() const { return static_cast<Bits>(bits_ << 1U) == 0; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_negative() const { return (bits_ >> (8 * sizeof(T) - 1)) != 0; }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_finite() const { return biased_exponent() != Format<T>::special_exponent; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_finite() const {
+    return biased_exponent() != Format<T>::special_exponent;
+  }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int biased_exponent() const {
     return static_cast<int>(bits_ >> Format<T>::fraction_bits) & Format<T>::special_exponent;
   }
@@ -102,7 +104,9 @@ class Parts {
   }
 
   /// For a normal number: its signed significand.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t normal_significand() const { return with_sign(fraction() | hidden_bit); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t normal_significand() const {
+    return with_sign(fraction() | hidden_bit);
+  }
 
   /// For a finite number.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Scaled<1> scaled() const {
@@ -114,17 +118,22 @@ class Parts {
  private:
   static constexpr std::int64_t hidden_bit = std::int64_t{1} << Format<T>::fraction_bits;
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t fraction() const { return static_cast<std::int64_t>(bits_) & (hidden_bit - 1); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t fraction() const {
+    return static_cast<std::int64_t>(bits_) & (hidden_bit - 1);
+  }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t with_sign(std::int64_t size) const {
- const std::int64_t flip = static_cast<std::make_signed_t<Bits>>(bits_) >> (8 * sizeof(T) - 1);
- return (size ^ flip) - flip; }
+    const std::int64_t flip = static_cast<std::make_signed_t<Bits>>(bits_) >> (8 * sizeof(T) - 1);
+    return (size ^ flip) - flip;
+  }
 
   Bits bits_;
 };
 
 KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(double sum) { return Parts<double>(sum).is_zero(); }
 template <int Words>
-KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(const Scaled<Words>& sum) { return sum.value.is_zero(); }
+KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(const Scaled<Words>& sum) {
+  return sum.value.is_zero();
+}
 
 /// The normal double with this biased exponent and no fraction.
 KOKKOS_FORCEINLINE_FUNCTION double power_of_two(int biased_exponent) {
@@ -161,21 +170,44 @@ KOKKOS_FORCEINLINE_FUNCTION Digits<Words + 1> digits_of(const Scaled<Words>& num
   return digits;
 }
 
-/// Adds to a sum whose `fetch_add(limb, digit)` returns the limb's old digit. Several threads may add at once if
-/// that is atomic, since each passes on exactly the carry that its own addition caused.
-template <int Words, class FetchAdd>
-KOKKOS_FORCEINLINE_FUNCTION void add_number(const Scaled<Words>& number, const FetchAdd& fetch_add) {
-  const auto digits = digits_of(number);
-  std::int64_t carry = 0;
-  const auto add_digit = [&](int limb, std::uint64_t own) {
-    const std::uint64_t digit = own + static_cast<std::uint64_t>(carry);
-    carry = carry_of(own, static_cast<std::uint64_t>(carry));
-    if (digit != 0 && limb < number_limbs) carry += carry_of(fetch_add(limb, digit), digit);
-  };
-  SAMESUM_UNROLL
-  for (int n = 0; n <= Words; ++n) add_digit(digits.first + n, digits.digit[n]);
-  SAMESUM_KEEP_LOOP
-  for (int limb = digits.first + Words + 1; carry != 0; ++limb) add_digit(limb, 0);
-}
+/// A number on its way into a sum, a digit at a time. Several threads may add to one sum at once if its digits are
+/// added atomically, since each passes on exactly the carry that its own addition caused.
+template <int Words>
+class Addend {
+ public:
+  static constexpr int digit_count = Words + 1;
+
+  Addend() = default;
+  KOKKOS_FORCEINLINE_FUNCTION explicit Addend(const Scaled<Words>& number) : digits_(digits_of(number)) {}
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int limb(int n) const { return digits_.first + n; }
+
+  /// What to add to limb(n), for n = 0, 1, ... in turn. Unless that is zero, saw() must follow.
+  KOKKOS_FORCEINLINE_FUNCTION std::uint64_t take(int n) { return take_with(digits_.digit[n], n); }
+  KOKKOS_FORCEINLINE_FUNCTION void saw(std::uint64_t old, std::uint64_t added) {
+    carry_ += static_cast<int>(carry_of(old, added));
+  }
+
+  /// Adds digit `First` and all above it to a sum whose `fetch_add(limb, digit)` returns the limb's old digit.
+  template <int First, class FetchAdd>
+  KOKKOS_FORCEINLINE_FUNCTION void add_from(const FetchAdd& fetch_add) {
+    SAMESUM_UNROLL
+    for (int n = First; n < digit_count; ++n)
+      if (const std::uint64_t digit = take(n); digit != 0) saw(fetch_add(limb(n), digit), digit);
+    SAMESUM_KEEP_LOOP
+    for (int n = digit_count; carry_ != 0; ++n)
+      if (const std::uint64_t digit = take_with(0, n); digit != 0) saw(fetch_add(limb(n), digit), digit);
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION std::uint64_t take_with(std::uint64_t own, int n) {
+    const auto carry = static_cast<std::uint64_t>(std::int64_t{carry_});
+    carry_ = static_cast<int>(carry_of(own, carry));
+    return limb(n) < number_limbs ? own + carry : 0;
+  }
+
+  Digits<digit_count> digits_{};
+  int carry_ = 0;
+};
 
 }  // namespace SameSum::Impl

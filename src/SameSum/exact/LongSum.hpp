@@ -11,7 +11,7 @@ struct LongSum {
 
   template <int Words>
   KOKKOS_FUNCTION void add(const Scaled<Words>& number) {
-    add_number(number, [&](int limb, std::uint64_t more) {
+    Addend<Words>(number).template add_from<0>([&](int limb, std::uint64_t more) {
       const std::uint64_t old = digit[limb];
       digit[limb] += more;
       return old;

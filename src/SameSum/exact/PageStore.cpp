@@ -55,15 +55,15 @@ void PageStore<Exec>::reserve(const Exec& exec, std::int64_t count) {
   larger.reserve((count + leading_pages) * page_points);
   zero_bytes(exec, larger.data(), larger.bytes());
   if (last_.pages_wanted > 0)
-    copy_bytes<Space, Space>(exec, larger.data() + pool_start, pool_.data() + pool_start, last_.pages_wanted * page_bytes);
+    copy_bytes<Space, Space>(exec, larger.data() + pool_start, pool_.data() + pool_start,
+                             last_.pages_wanted * page_bytes);
   exec.fence("SameSum::PageStore (the old pool is about to be freed)");
   pool_ = larger;
   capacity_ = static_cast<std::uint32_t>(count);
 }
 
 template <class Exec>
-void PageStore<Exec>::add_with_room(const Exec& exec, std::int64_t expected_pages,
-                                    const std::function<void()>& add) {
+void PageStore<Exec>::add_with_room(const Exec& exec, std::int64_t expected_pages, const std::function<void()>& add) {
   const Tally before = last_;
   reserve(exec, expected_pages);
   saved_.reserve(std::size_t{before.pages_wanted} * page_points);
@@ -85,8 +85,10 @@ const Tally& PageStore<Exec>::read_tally(const Exec& exec) {
 template <class Exec>
 void PageStore<Exec>::roll_back(const Exec& exec, const Tally& to) {
   for_each_index("SameSum::pages::forget", exec, last_.accounts_opened, ForgetPages{pages(), to.pages_wanted});
-  if (capacity_ > 0) zero_bytes(exec, pool_.data(), (std::size_t{std::min(last_.pages_wanted, capacity_)} + leading_pages) * page_bytes);
-  if (to.pages_wanted > 0) copy_bytes<Space, Space>(exec, pool_.data() + pool_start, saved_.data(), to.pages_wanted * page_bytes);
+  if (capacity_ > 0)
+    zero_bytes(exec, pool_.data(), (std::size_t{std::min(last_.pages_wanted, capacity_)} + leading_pages) * page_bytes);
+  if (to.pages_wanted > 0)
+    copy_bytes<Space, Space>(exec, pool_.data() + pool_start, saved_.data(), to.pages_wanted * page_bytes);
   last_ = *tally_on_host_.data() = to;
   copy_bytes<Space, StagingSpace<Exec>>(exec, tally_.data(), tally_on_host_.data(), sizeof(Tally));
 }

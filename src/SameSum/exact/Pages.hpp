@@ -31,11 +31,17 @@ struct Tally {
 /// Whether other threads may add to the same point at the same time.
 enum class Access { Shared, Exclusive };
 
+struct PagePoint {
+  std::uint32_t account;
+  int point;
+};
+
 struct Pages {
   // Directory entries.
   static constexpr std::uint32_t no_page = 0;
   static constexpr std::uint32_t being_opened = 1;
-  static constexpr std::uint32_t spare_page = 2;  // takes the digits once the pool is used up; the host then starts again
+  static constexpr std::uint32_t spare_page =
+      2;  // takes the digits once the pool is used up; the host then starts again
   static constexpr std::uint32_t first_page = 3;
 
   std::uint64_t* words;  // a page of zeros, the spare page, and then the pool, which is zero where unused
@@ -54,22 +60,62 @@ struct Pages {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const std::uint64_t* zeros() const { return words; }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint64_t* page_for(std::uint32_t account, int limb) const {
-    // A stale entry only costs the slow path, so a device may read it from its cache.
-    std::uint32_t number = 0;
-    KOKKOS_IF_ON_HOST((number = __atomic_load_n(&entry(account, limb), __ATOMIC_RELAXED);))
-    KOKKOS_IF_ON_DEVICE((number = entry(account, limb);))
+    const std::uint32_t number = peek(account, limb);
     return page(number >= spare_page ? number : open(account, limb));
   }
 
   template <int Words>
-  KOKKOS_FORCEINLINE_FUNCTION void add(std::uint32_t account, int point, const Scaled<Words>& number, Access access) const {
-    add_number(number, [&](int limb, std::uint64_t digit) {
-      std::uint64_t* word = page_for(account, limb) + point;
-      if (access == Access::Shared) return Kokkos::atomic_fetch_add(word, digit);
-      *word += digit;
-      return *word - digit;
-    });
+  KOKKOS_FORCEINLINE_FUNCTION void add(std::uint32_t account, int point, const Scaled<Words>& number,
+                                       Access access) const {
+    Addend<Words>(number).template add_from<0>(
+        [&](int limb, std::uint64_t digit) { return fetch_add(page_for(account, limb) + point, digit, access); });
   }
+
+  /// Adds one number after another. A number's lowest digit is sent before the last number's others, so that a device
+  /// waits for those atomics together.
+  template <class Sum>
+  class Stream {
+   public:
+    KOKKOS_FORCEINLINE_FUNCTION Stream(const Pages& pages, Access access) : pages_(pages), access_(access) {}
+
+    /// It may be zero.
+    KOKKOS_FORCEINLINE_FUNCTION void add(const PagePoint& to, const Sum& sum) {
+      if constexpr (std::is_same_v<Sum, double>) {
+        if (!is_nothing(sum)) pages_.add_plain(to.account, to.point, sum, access_);
+      } else {
+        Begun next{Addend<words>(sum), to, 0, 0};
+        next.digit = next.addend.take(0);
+        if (next.digit != 0) next.old = fetch_add(to, next.addend.limb(0), next.digit);
+        finish();
+        last_ = next;
+      }
+    }
+
+    /// Once, after the last add().
+    KOKKOS_FORCEINLINE_FUNCTION void finish() {
+      last_.addend.saw(last_.old, last_.digit);
+      last_.addend.template add_from<1>(
+          [&](int limb, std::uint64_t digit) { return fetch_add(last_.to, limb, digit); });
+    }
+
+   private:
+    static constexpr int words = sizeof(Sum) > 8 ? sizeof(Sum) / 8 - 1 : 1;
+
+    struct Begun {
+      Addend<words> addend;
+      PagePoint to;
+      std::uint64_t digit;
+      std::uint64_t old;
+    };
+
+    KOKKOS_FORCEINLINE_FUNCTION std::uint64_t fetch_add(const PagePoint& to, int limb, std::uint64_t digit) const {
+      return Pages::fetch_add(pages_.page_for(to.account, limb) + to.point, digit, access_);
+    }
+
+    const Pages& pages_;
+    Access access_;
+    Begun last_{};
+  };
 
   KOKKOS_FORCEINLINE_FUNCTION void add_term(std::uint32_t account, int point, double term, Access access) const {
     const Parts<double> parts(term);
@@ -99,6 +145,18 @@ struct Pages {
   }
 
  private:
+  /// A stale entry only costs the slow path, so a device may read it from its cache.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint32_t peek(std::uint32_t account, int limb) const {
+    KOKKOS_IF_ON_HOST((return __atomic_load_n(&entry(account, limb), __ATOMIC_RELAXED);))
+    KOKKOS_IF_ON_DEVICE((return entry(account, limb);))
+  }
+
+  static KOKKOS_FORCEINLINE_FUNCTION std::uint64_t fetch_add(std::uint64_t* word, std::uint64_t digit, Access access) {
+    if (access == Access::Shared) return Kokkos::atomic_fetch_add(word, digit);
+    *word += digit;
+    return *word - digit;
+  }
+
   /// The winner never leaves the loop to wait for others, so this also ends on devices that run threads in lockstep.
   [[nodiscard]] SAMESUM_OUT_OF_LINE std::uint32_t open(std::uint32_t account, int limb) const {
     std::uint32_t* slot = &entry(account, limb);
@@ -133,14 +191,16 @@ KOKKOS_FORCEINLINE_FUNCTION T settled(T old, std::uint64_t limbs, const ForEachW
 
 /// Returns an account's pages to zero and forgets them. All threads of the team call it, after their last read.
 template <class Team>
-KOKKOS_FORCEINLINE_FUNCTION void close_account(const Team& team, const Pages& pages, std::uint32_t account, std::uint64_t limbs) {
+KOKKOS_FORCEINLINE_FUNCTION void close_account(const Team& team, const Pages& pages, std::uint32_t account,
+                                               std::uint64_t limbs) {
   team.team_barrier();
   for (std::uint64_t rest = limbs; rest != 0; rest &= rest - 1) {
     std::uint64_t* page = pages.page(pages.entry(account, lowest_set_bit(rest)));
     for (int point = team.team_rank(); point < page_points; point += team.team_size()) page[point] = 0;
   }
   team.team_barrier();
-  for (int limb = team.team_rank(); limb < account_limbs; limb += team.team_size()) pages.entry(account, limb) = Pages::no_page;
+  for (int limb = team.team_rank(); limb < account_limbs; limb += team.team_size())
+    pages.entry(account, limb) = Pages::no_page;
   if (team.team_rank() == 0) pages.limb_masks[account] = 0;
 }
 

@@ -6,7 +6,9 @@
 
 namespace SameSum::Impl {
 
-KOKKOS_FORCEINLINE_FUNCTION int lowest_set_bit(std::uint64_t bits) { return Kokkos::Experimental::countr_zero_builtin(bits); }
+KOKKOS_FORCEINLINE_FUNCTION int lowest_set_bit(std::uint64_t bits) {
+  return Kokkos::Experimental::countr_zero_builtin(bits);
+}
 KOKKOS_FORCEINLINE_FUNCTION int set_bits(std::uint64_t bits) { return Kokkos::Experimental::popcount_builtin(bits); }
 
 /// One digit of a sum of several numbers, and what it carries into the next.
@@ -39,9 +41,12 @@ class LeadingDigits {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T rounded(T old) const {
     // The magnitude, rounded down, in two words.
     const auto flip = static_cast<std::uint64_t>(high_ >> 63);
-    const auto lowers = [&](std::int64_t digit) { return digit != 0 ? static_cast<std::uint64_t>(digit ^ high_) >> 63U : 0; };
+    const auto lowers = [&](std::int64_t digit) {
+      return digit != 0 ? static_cast<std::uint64_t>(digit ^ high_) >> 63U : 0;
+    };
     const std::uint64_t low = (static_cast<std::uint64_t>(middle_) ^ flip) - flip - lowers(below_);
-    const std::uint64_t high = (static_cast<std::uint64_t>(high_) ^ flip) - flip - lowers(middle_ != 0 ? middle_ : below_);
+    const std::uint64_t high =
+        (static_cast<std::uint64_t>(high_) ^ flip) - flip - lowers(middle_ != 0 ? middle_ : below_);
 
     const std::uint64_t first = high != 0 ? high : low;
     const std::uint64_t second = high != 0 ? low : 0;
@@ -58,7 +63,8 @@ class LeadingDigits {
 
  private:
   template <class T>
-  static KOKKOS_FORCEINLINE_FUNCTION std::uint64_t magnitude_bits(std::uint64_t leading, std::uint64_t rest, std::int64_t top_position) {
+  static KOKKOS_FORCEINLINE_FUNCTION std::uint64_t magnitude_bits(std::uint64_t leading, std::uint64_t rest,
+                                                                  std::int64_t top_position) {
     constexpr int fraction_bits = Format<T>::fraction_bits;
     constexpr auto infinity = static_cast<std::uint64_t>(Format<T>::special_exponent) << fraction_bits;
     const std::int64_t exponent = top_position - fraction_bits - Format<T>::least_position;  // biased, less one
@@ -67,7 +73,8 @@ class LeadingDigits {
     const std::int64_t shift = half_at < 63 ? half_at : 63;
     const std::uint64_t with_half = half_at < 64 ? leading >> shift : 0;
     const std::uint64_t past_half = (rest | (leading << (64 - shift))) != 0 ? 1 : 0;
-    const std::uint64_t bits = (static_cast<std::uint64_t>(normal) << fraction_bits) + (with_half >> 1U) + (with_half & ((with_half >> 1U) | past_half) & 1U);
+    const std::uint64_t bits = (static_cast<std::uint64_t>(normal) << fraction_bits) + (with_half >> 1U) +
+                               (with_half & ((with_half >> 1U) | past_half) & 1U);
     return bits < infinity ? bits : infinity;
   }
 
@@ -83,19 +90,23 @@ KOKKOS_FUNCTION T non_finite(std::uint64_t flags) {
   constexpr auto infinity = static_cast<Bits>(Format<T>::special_exponent) << Format<T>::fraction_bits;
   constexpr auto sign = Bits{1} << (8 * sizeof(T) - 1);
   constexpr auto quiet = Bits{1} << (Format<T>::fraction_bits - 1);
-  return Kokkos::bit_cast<T>(static_cast<Bits>(infinity | (flags == PlusInfinity ? 0 : flags == MinusInfinity ? sign : quiet)));
+  return Kokkos::bit_cast<T>(static_cast<Bits>(infinity | (flags == PlusInfinity    ? 0
+                                                           : flags == MinusInfinity ? sign
+                                                                                    : quiet)));
 }
 
 /// `old` plus an exact sum, rounded once. Bit l of `limbs` is set if the sum may have a digit there, `add_digits(l,
 /// column)` adds that digit, and `flags` tells of its terms that were not finite.
 template <class T, class AddDigits>
-KOKKOS_FORCEINLINE_FUNCTION T rounded_sum(T old, std::uint64_t limbs, std::uint64_t flags, const AddDigits& add_digits) {
+KOKKOS_FORCEINLINE_FUNCTION T rounded_sum(T old, std::uint64_t limbs, std::uint64_t flags,
+                                          const AddDigits& add_digits) {
   const Parts<T> parts(old);
   if (flags != 0) return non_finite<T>(flags | (parts.is_finite() ? 0 : parts.flag()));
   if (!parts.is_finite()) return old;
 
   const auto own = digits_of(parts.scaled());
-  std::uint64_t pending = (limbs & ((std::uint64_t{1} << number_limbs) - 1)) | (std::uint64_t{parts.is_zero() ? 0U : 3U} << own.first);
+  std::uint64_t pending =
+      (limbs & ((std::uint64_t{1} << number_limbs) - 1)) | (std::uint64_t{parts.is_zero() ? 0U : 3U} << own.first);
   LeadingDigits leading;
   std::int64_t carry = 0;
   while (pending != 0) {

@@ -16,18 +16,17 @@ KOKKOS_FORCEINLINE_FUNCTION T scratch_fetch_add(T* word, T value) {
 #endif
 }
 
-/// Enough for a block under the widest spline, and little enough for six teams to share a processor of an H100.
-inline constexpr int window_words = 8800;
-
 /// Exact sums in team scratch, for terms within a range of sizes. A sum is a fixed-point number in limbs of 32 bits,
 /// the widest integer atomics that GPUs have natively there, and an addition carries by the old value that it sees.
 ///
-/// A term adds at most 2^(30 - Headroom) + 1 to the top limb, so a point can take 2^Headroom terms, and half as many again.
-template <int Limbs, int Headroom>
+/// A term adds at most 2^(30 - Headroom) + 1 to the top limb, so a point can take 2^Headroom terms, and half as many
+/// again.
+template <int Words, int Limbs, int Headroom>
 class ScratchWindow {
  public:
-  static_assert(Headroom >= 12 && Headroom <= 28, "a term's top two limbs must fit the 51 bits that one rounding yields");
-  static constexpr int capacity = window_words / Limbs;
+  static_assert(Headroom >= 12 && Headroom <= 28,
+                "a term's top two limbs must fit the 51 bits that one rounding yields");
+  static constexpr int capacity = Words / Limbs;
   static constexpr int binades = 32 * (Limbs - 1) + 30 - Headroom - 52;
 
   /// Holds terms whose biased exponent is below `ceiling`, if they are within `binades` of it.
@@ -73,7 +72,8 @@ class ScratchWindow {
     SAMESUM_UNROLL
     for (int limb = 0; limb < Limbs; ++limb) {
       const std::uint32_t word = words_[limb * capacity + point];
-      const std::int64_t widened = limb == Limbs - 1 ? std::int64_t{static_cast<std::int32_t>(word)} : std::int64_t{word};
+      const std::int64_t widened =
+          limb == Limbs - 1 ? std::int64_t{static_cast<std::int32_t>(word)} : std::int64_t{word};
       sum.value.word[limb / 2] |= static_cast<std::uint64_t>(widened) << (32 * (limb % 2));
     }
     return sum;
@@ -85,9 +85,10 @@ class ScratchWindow {
 };
 
 /// The same interface for ADD_ATOMIC: doubles, rounded at every addition.
+template <int Words>
 class PlainWindow {
  public:
-  static constexpr int capacity = window_words / 2;
+  static constexpr int capacity = Words / 2;
 
   KOKKOS_FORCEINLINE_FUNCTION explicit PlainWindow(std::uint32_t* words) : sums_(reinterpret_cast<double*>(words)) {}
 

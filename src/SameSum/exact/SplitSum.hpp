@@ -69,7 +69,8 @@ class Splitter {
   [[nodiscard]] [[gnu::always_inline]] Scaled<3> joined(const double* sums, std::size_t stride) const {
     Scaled<3> sum{{}, unit_of(Limbs - 1) - 1023 - least_exponent};
     for (int limb = 0; limb < Limbs; ++limb)
-      sum.value.shift_in(limb_bits, static_cast<std::int64_t>(sums[limb * stride] * power_of_two(2046 - unit_of(limb))));
+      sum.value.shift_in(limb_bits,
+                         static_cast<std::int64_t>(sums[limb * stride] * power_of_two(2046 - unit_of(limb))));
     return sum;
   }
 

@@ -32,7 +32,8 @@ struct FillRows {
   int* keys;
 
   KOKKOS_FUNCTION void operator()(std::int64_t t) const {
-    keys[Kokkos::atomic_fetch_sub(&rows[terms[t].account], 1) - 1] = (terms[t].point << place_bits) | static_cast<int>(t);
+    keys[Kokkos::atomic_fetch_sub(&rows[terms[t].account], 1) - 1] =
+        (terms[t].point << place_bits) | static_cast<int>(t);
   }
 };
 
@@ -43,7 +44,9 @@ struct AddSegments {
   const int* keys;
   std::int64_t count;
 
-  [[nodiscard]] KOKKOS_FUNCTION const Term& sorted(std::int64_t at) const { return terms[keys[at] & ((1 << place_bits) - 1)]; }
+  [[nodiscard]] KOKKOS_FUNCTION const Term& sorted(std::int64_t at) const {
+    return terms[keys[at] & ((1 << place_bits) - 1)];
+  }
 
   KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
     const std::int64_t first = thread * terms_per_thread;
@@ -82,10 +85,12 @@ std::uint64_t TermSorter<Exec>::add_to(const Exec& exec, const Pages& pages, std
   rows_.reserve(accounts + 1);
   zero_bytes(exec, rows_.data(), (accounts + 1) * sizeof(int));
   for_each_index("SameSum::gather::count", exec, count, CountRows{terms_.data(), rows_.data()});
-  Kokkos::parallel_scan("SameSum::gather::offsets", Kokkos::RangePolicy<Exec>(exec, 0, accounts + 1), EndRows{rows_.data()});
+  Kokkos::parallel_scan("SameSum::gather::offsets", Kokkos::RangePolicy<Exec>(exec, 0, accounts + 1),
+                        EndRows{rows_.data()});
   for_each_index("SameSum::gather::fill", exec, count, FillRows{terms_.data(), rows_.data(), keys_.data()});
   using Array = Kokkos::View<int*, Kokkos::Device<Exec, Space>>;
-  KokkosSparse::sort_crs_graph(exec, Array(rows_.data(), accounts + 1), Array(keys_.data(), count), page_points << place_bits);
+  KokkosSparse::sort_crs_graph(exec, Array(rows_.data(), accounts + 1), Array(keys_.data(), count),
+                               page_points << place_bits);
   for_each_index("SameSum::gather::add", exec, (count + terms_per_thread - 1) / terms_per_thread,
                  AddSegments{pages, terms_.data(), keys_.data(), count});
   return offered;

@@ -16,8 +16,8 @@ struct WordPair {
     const std::int64_t significand = parts.normal_significand();
     const std::int64_t shift = position & 31;
     const std::int64_t abnormal = (position | (Format<double>::special_exponent - 2 - position)) >> 63;
-    return {static_cast<std::int64_t>((static_cast<std::uint64_t>(significand) << shift) & 0xffffffffU), significand >> (32 - shift),
-            (position >> 5) | abnormal};
+    return {static_cast<std::int64_t>((static_cast<std::uint64_t>(significand) << shift) & 0xffffffffU),
+            significand >> (32 - shift), (position >> 5) | abnormal};
   }
 };
 

@@ -27,7 +27,8 @@ void Channel<Exec>::lay_out_buffer() {
     end += stretch.bytes;
     if (stretch.kind == Section::Saved) continue;
     auto& messages = stretch.kind == Section::Send ? sends_ : receives_;
-    if (messages.empty() || messages.back().rank != stretch.rank) messages.push_back({stretch.rank, end - stretch.bytes, 0});
+    if (messages.empty() || messages.back().rank != stretch.rank)
+      messages.push_back({stretch.rank, end - stretch.bytes, 0});
     messages.back().bytes += stretch.bytes;
     if (stretch.kind == Section::Send) sends_end_ = end;
     receives_end_ = end;
@@ -41,7 +42,8 @@ template <class Exec>
 void Channel<Exec>::run(Pass::Stage stage) const {
   std::size_t first_section = 0;
   for (const Job& job : jobs_) {
-    const std::int64_t* offsets = section_offsets_.size() > first_section ? section_offsets_.data() + first_section : nullptr;
+    const std::int64_t* offsets =
+        section_offsets_.size() > first_section ? section_offsets_.data() + first_section : nullptr;
     job.program->run(*exec_, stage, job.operand, buffer_.data(), offsets);
     first_section += job.program->sections().size();
   }

@@ -50,7 +50,8 @@ void walk_block(const Bound<T>& bound, const Move& move, int component, const Ap
   const auto plane_of = [](const Strided<T>& block, int k) {
     return Strided<T>{block.corner + k * block.stride[2], {1, block.stride[0], block.stride[1]}};
   };
-  for (int k = 0; k < move.extent[2]; ++k) walk(plane_of(to, k), plane_of(from, k), lanes, move.extent[0], move.extent[1]);
+  for (int k = 0; k < move.extent[2]; ++k)
+    walk(plane_of(to, k), plane_of(from, k), lanes, move.extent[0], move.extent[1]);
 }
 
 template <class T>
@@ -63,7 +64,8 @@ void run_move_on_host(const Bound<T>& bound, const Move& move, int component, bo
     walk_block(bound, move, component, [](T& to, T from) { to = from; });
   } else {
     const Strided<T> to = bound.block_at(move.to, component);
-    for (std::uint32_t n = 0; n < bound.elements_of(move); ++n) to[bound.element_of(move, n)] = after(Action::Clear, T{}, T{});
+    for (std::uint32_t n = 0; n < bound.elements_of(move); ++n)
+      to[bound.element_of(move, n)] = after(Action::Clear, T{}, T{});
   }
 }
 
@@ -79,7 +81,8 @@ void run_tiles_on_host(const Bound<T>& bound, const Tile* first, const Tile* las
   };
   for (int component = 0; component < bound.operand.components; ++component)
     for (const Tile *tile = tile_at(worker, component), *end = tile_at(worker + 1, component); tile != end; ++tile)
-      for (int m = tile->first_move; m < tile->last_move; ++m) run_move_on_host(bound, bound.moves[m], component, is_atomic);
+      for (int m = tile->first_move; m < tile->last_move; ++m)
+        run_move_on_host(bound, bound.moves[m], component, is_atomic);
 }
 
 }  // namespace SameSum::Impl

@@ -31,7 +31,6 @@ struct Bound {
 
   Operand operand;
   const Move* moves;
-  const Place* terms;
   const Parcel* parcels;
   const std::int64_t* section_offsets;  // in bytes
   char* buffer;
@@ -41,13 +40,15 @@ struct Bound {
     if (place.holder >= 0) {
       const Patch patch = operand.patches[place.holder];
       block = {static_cast<T*>(patch.origin) + (operand.first_component + component) * patch.component_stride,
-               {static_cast<Offset>(patch.stride[0]), static_cast<Offset>(patch.stride[1]), static_cast<Offset>(patch.stride[2])}};
+               {static_cast<Offset>(patch.stride[0]), static_cast<Offset>(patch.stride[1]),
+                static_cast<Offset>(patch.stride[2])}};
     } else {
       const Parcel parcel = parcels[~place.holder];
       const Offset row = Offset{operand.lanes} * parcel.extent[0];
       const Offset plane = row * parcel.extent[1];
       block = {reinterpret_cast<T*>(buffer + section_offsets[parcel.section]) +
-                   parcel.first_point * operand.components * operand.lanes + std::int64_t{component} * (plane * parcel.extent[2]),
+                   parcel.first_point * operand.components * operand.lanes +
+                   std::int64_t{component} * (plane * parcel.extent[2]),
                {operand.lanes, row, plane}};
     }
     block.corner = &block[{0, place.at[0], place.at[1], place.at[2]}];
@@ -65,7 +66,8 @@ struct Bound {
     const std::uint32_t point = lanes == 1 ? number : number / lanes;
     const std::uint32_t row = point / nx;
     const std::uint32_t plane = row / ny;
-    return {static_cast<int>(number - point * lanes), static_cast<int>(point - row * nx), static_cast<int>(row - plane * ny), static_cast<int>(plane)};
+    return {static_cast<int>(number - point * lanes), static_cast<int>(point - row * nx),
+            static_cast<int>(row - plane * ny), static_cast<int>(plane)};
   }
 };
 
@@ -87,8 +89,9 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr bool adds_in_memory() {
 
 /// Does a move's elements `first`, `first + step`, ..., `Count` of them. All loads precede the stores, to overlap.
 template <int Count, bool IsAtomic, class T, class Offset>
-KOKKOS_FORCEINLINE_FUNCTION void move_elements(const Bound<T, Offset>& bound, const Move& move, const Strided<T, Offset>& to,
-                                               const Strided<T, Offset>& from, std::uint32_t first, std::uint32_t step) {
+KOKKOS_FORCEINLINE_FUNCTION void move_elements(const Bound<T, Offset>& bound, const Move& move,
+                                               const Strided<T, Offset>& to, const Strided<T, Offset>& from,
+                                               std::uint32_t first, std::uint32_t step) {
   const std::uint32_t elements = bound.elements_of(move);
   const bool is_atomic = IsAtomic || (adds_in_memory<T>() && move.action == Action::Add);
   T* target[Count] = {};
@@ -118,30 +121,36 @@ KOKKOS_FORCEINLINE_FUNCTION void move_elements(const Bound<T, Offset>& bound, co
 template <class T, class Offset>
 class TermBlocks {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION TermBlocks(const Bound<T, Offset>& bound, const Move& move, int component, int first_term, [[maybe_unused]] int thread)
-      : bound_(bound), terms_(bound.terms + move.from.holder + first_term), last_(move.from.at[0] - first_term - 1), component_(component) {
+  KOKKOS_FORCEINLINE_FUNCTION TermBlocks(const Bound<T, Offset>& bound, const Move* gather, int component,
+                                         int first_term, [[maybe_unused]] int thread)
+      : bound_(bound), gather_(gather), first_term_(first_term), component_(component) {
 #ifdef __CUDA_ARCH__
     own_ = look_up(thread % chunk_threads);
-    chunk_mask_ = ((1U << chunk_threads) - 1) << (thread % 32 / chunk_threads * chunk_threads);
+    chunk_mask_ = ((1U << chunk_threads) - 1) << (thread / chunk_threads * chunk_threads);
 #endif
   }
 
-  /// All threads of the chunk call it together. Past the last term it repeats that one.
+  /// All threads of the chunk call it together. Past the last term it gives the gather's own block.
   KOKKOS_FORCEINLINE_FUNCTION Strided<T, Offset> operator[](int term) const {
 #ifdef __CUDA_ARCH__
     const auto from_peer = [&](auto value) { return __shfl_sync(chunk_mask_, value, term, chunk_threads); };
-    return {reinterpret_cast<T*>(from_peer(reinterpret_cast<std::int64_t>(own_.corner))), {from_peer(own_.stride[0]), from_peer(own_.stride[1]), from_peer(own_.stride[2])}};
+    return {reinterpret_cast<T*>(from_peer(reinterpret_cast<std::int64_t>(own_.corner))),
+            {from_peer(own_.stride[0]), from_peer(own_.stride[1]), from_peer(own_.stride[2])}};
 #else
     return look_up(term);
 #endif
   }
 
  private:
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Strided<T, Offset> look_up(int term) const { return bound_.block_at(terms_[Kokkos::min(term, last_)], component_); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Strided<T, Offset> look_up(int term) const {
+    const Place place = reinterpret_cast<const Place*>(gather_ + 1)[first_term_ + term];
+    const Place own = gather_->to;
+    return bound_.block_at(first_term_ + term < gather_->from.holder ? place : own, component_);
+  }
 
   const Bound<T, Offset>& bound_;
-  const Place* terms_;
-  int last_;
+  const Move* gather_;
+  int first_term_;
   int component_;
   Strided<T, Offset> own_{};
   unsigned chunk_mask_ = 0;
@@ -149,10 +158,12 @@ class TermBlocks {
 
 /// The terms are in the fixed order, so neither thread timing nor message arrival can change the bits.
 template <class T, class Offset>
-KOKKOS_FORCEINLINE_FUNCTION void gather_elements(const Bound<T, Offset>& bound, const Move& move, int component, int thread, std::uint32_t first, std::uint32_t step) {
+KOKKOS_FORCEINLINE_FUNCTION void gather_elements(const Bound<T, Offset>& bound, const Move* gather, int component,
+                                                 int thread, std::uint32_t first, std::uint32_t step) {
   constexpr int count = gather_points_per_thread;
+  const Move move = *gather;
   const std::uint32_t elements = bound.elements_of(move);
-  const int term_count = move.from.at[0];
+  const int term_count = move.from.holder;
   const Strided<T, Offset> to = bound.block_at(move.to, component);
   Element element[count];
   T* target[count];
@@ -165,7 +176,7 @@ KOKKOS_FORCEINLINE_FUNCTION void gather_elements(const Bound<T, Offset>& bound, 
   }
   SAMESUM_KEEP_LOOP
   for (int looked_up = 0; looked_up < term_count; looked_up += chunk_threads) {
-    const TermBlocks<T, Offset> blocks(bound, move, component, looked_up, thread);
+    const TermBlocks<T, Offset> blocks(bound, gather, component, looked_up, thread);
     SAMESUM_KEEP_LOOP
     for (int done = 0; done < chunk_threads && looked_up + done < term_count; done += terms_in_flight) {
       T term[terms_in_flight][count] = {};
@@ -179,7 +190,8 @@ KOKKOS_FORCEINLINE_FUNCTION void gather_elements(const Bound<T, Offset>& bound, 
       SAMESUM_UNROLL
       for (int t = 0; t < terms_in_flight; ++t) {
         SAMESUM_UNROLL
-        for (int n = 0; n < count; ++n) sum[n] = looked_up + done + t < term_count ? ieee_add(sum[n], term[t][n]) : sum[n];
+        for (int n = 0; n < count; ++n)
+          sum[n] = looked_up + done + t < term_count ? ieee_add(sum[n], term[t][n]) : sum[n];
       }
     }
   }
@@ -200,16 +212,22 @@ struct RunChunks {
     const auto thread = static_cast<std::uint32_t>(thread_of_all) % (chunk_threads * warp_chunks);
     const auto component = static_cast<int>(bound.operand.components == 1 ? 0 : group / chunk_count);
     const Chunk chunk = chunks[group - component * chunk_count];
-    const Move move = bound.moves[chunk.move];
+    const Move* entry = bound.moves + chunk.move;
+    const bool gathers = !IsAtomic && chunk.gathers != 0;
+#ifdef __CUDA_ARCH__
+    if (gathers)
+      asm volatile(
+          "prefetch.global.L1 [%0];" ::"l"(reinterpret_cast<const Place*>(entry + 1) + thread % chunk_threads));
+#endif
+    const Move move = *entry;
     const std::uint32_t step = chunk_threads * (chunk.fills_warp != 0 ? warp_chunks : 1);
     const std::uint32_t start = chunk.first_point * bound.operand.lanes;
-    const bool gathers = !IsAtomic && move.action == Action::Gather;
     const std::uint32_t stride = step * (gathers ? gather_points_per_thread : points_per_thread);
     const std::uint32_t end = Kokkos::min(start + stride * bound.operand.lanes, bound.elements_of(move));
     if (gathers) {
       SAMESUM_KEEP_LOOP
       for (std::uint32_t first = start; first < end; first += stride)
-        gather_elements(bound, move, component, static_cast<int>(thread), first + (thread & (step - 1)), step);
+        gather_elements(bound, entry, component, static_cast<int>(thread), first + (thread & (step - 1)), step);
       return;
     }
     const auto to = bound.block_at(move.to, component);
@@ -236,7 +254,8 @@ struct RunTiles {
       const Move move = bound.moves[m];
       const Strided<T> to = bound.block_at(move.to, component);
       const Strided<T> from = bound.block_at(move.from, component);
-      for (std::uint32_t number = team.team_rank(); number < bound.elements_of(move); number += threads * points_per_thread)
+      for (std::uint32_t number = team.team_rank(); number < bound.elements_of(move);
+           number += threads * points_per_thread)
         move_elements<points_per_thread, false>(bound, move, to, from, number, threads);
       team.team_barrier();
     }

@@ -11,7 +11,6 @@ LoadedProgram<Exec>::LoadedProgram(const Exec& exec, Program program)
   moves_.adopt(exec, std::move(program.moves));
   chunks_.adopt(exec, std::move(program.chunks));
   tiles_.adopt(exec, std::move(program.tiles));
-  terms_.adopt(exec, std::move(program.terms));
   parcels_.adopt(exec, std::move(program.parcels));
   exec.fence("SameSum::BoundaryPlan (any instance may use the new tables)");
 }
@@ -22,7 +21,7 @@ void LoadedProgram<Exec>::launch(const Exec& exec, const Pass& pass, const Opera
                                  char* buffer,  // NOLINT(readability-non-const-parameter): the kernels write it
                                  const std::int64_t* section_offsets) const {
   const char* label = pass.stage == Pass::Packing ? "SameSum::exchange::pack" : "SameSum::exchange::add";
-  const Bound<T> bound{operand, moves_.data(), terms_.data(), parcels_.data(), section_offsets, buffer};
+  const Bound<T> bound{operand, moves_.data(), parcels_.data(), section_offsets, buffer};
   const std::int64_t count = pass.last - pass.first;
   if (pass.over_tiles) {
     const Tile* tiles = tiles_.data() + pass.first;
@@ -37,12 +36,15 @@ void LoadedProgram<Exec>::launch(const Exec& exec, const Pass& pass, const Opera
     return;
   }
   const auto run_chunks = [&]<bool IsAtomic, class Offset>(std::bool_constant<IsAtomic> /*unused*/, Offset /*unused*/) {
-    const Bound<T, Offset> narrowed{operand, bound.moves, bound.terms, bound.parcels, section_offsets, buffer};
-    for_each_index(label, exec, count * operand.components * chunk_threads,
-                   RunChunks<T, Offset, IsAtomic>{narrowed, chunks_.data() + pass.first, static_cast<std::uint32_t>(count)});
+    const Bound<T, Offset> narrowed{operand, bound.moves, bound.parcels, section_offsets, buffer};
+    for_each_index(
+        label, exec, count * operand.components * chunk_threads,
+        RunChunks<T, Offset, IsAtomic>{narrowed, chunks_.data() + pass.first, static_cast<std::uint32_t>(count)});
   };
   if constexpr (!runs_on_host<Exec>) {
-    if (pass.is_atomic) return operand.is_compact ? run_chunks(std::true_type{}, std::int32_t{}) : run_chunks(std::true_type{}, std::int64_t{});
+    if (pass.is_atomic)
+      return operand.is_compact ? run_chunks(std::true_type{}, std::int32_t{})
+                                : run_chunks(std::true_type{}, std::int64_t{});
     if (operand.is_compact) return run_chunks(std::false_type{}, std::int32_t{});
   }
   run_chunks(std::false_type{}, std::int64_t{});

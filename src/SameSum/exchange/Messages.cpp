@@ -28,7 +28,8 @@ bool mpi_is_gpu_aware() {
 
 int units_of(const char* call, const Message& message) {
   if (message.bytes / message_unit > std::numeric_limits<int>::max())
-    fail(call, "a message to or from rank ", message.rank, " is past the limit of 32 GiB; pass fewer components at once");
+    fail(call, "a message to or from rank ", message.rank,
+         " is past the limit of 32 GiB; pass fewer components at once");
   return static_cast<int>(message.bytes / message_unit);
 }
 
@@ -51,7 +52,9 @@ void Messages::send(const char* call, const char* buffer, std::span<const Messag
   for (const Message& message : messages) {
     const int units = units_of(call, message);
     expected_units_.push_back(-1);
-    check_mpi(MPI_Isend(buffer + message.offset, units, unit_, message.rank, tag, comm_.get(), &requests_.emplace_back()), call);
+    check_mpi(
+        MPI_Isend(buffer + message.offset, units, unit_, message.rank, tag, comm_.get(), &requests_.emplace_back()),
+        call);
   }
 }
 
@@ -59,7 +62,9 @@ void Messages::receive(const char* call, char* buffer, std::span<const Message> 
   for (const Message& message : messages) {
     const int units = units_of(call, message);
     expected_units_.push_back(units);
-    check_mpi(MPI_Irecv(buffer + message.offset, units, unit_, message.rank, tag, comm_.get(), &requests_.emplace_back()), call);
+    check_mpi(
+        MPI_Irecv(buffer + message.offset, units, unit_, message.rank, tag, comm_.get(), &requests_.emplace_back()),
+        call);
   }
 }
 
@@ -75,7 +80,8 @@ void Messages::wait(const char* call) {
   }
   requests_.clear();
   expected_units_.clear();
-  if (!sizes_agree) fail(call, "a message failed or had the wrong size; pass the same fields on every rank, in the same order");
+  if (!sizes_agree)
+    fail(call, "a message failed or had the wrong size; pass the same fields on every rank, in the same order");
   check_mpi(result, call);
 }
 

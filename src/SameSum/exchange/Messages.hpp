@@ -12,7 +12,9 @@ namespace SameSum::Impl {
 /// Messages are counted in units of this many bytes, so that one can hold 32 GiB.
 inline constexpr std::int64_t message_unit = 16;
 
-inline std::int64_t in_whole_units(std::int64_t bytes) { return (bytes + message_unit - 1) / message_unit * message_unit; }
+inline std::int64_t in_whole_units(std::int64_t bytes) {
+  return (bytes + message_unit - 1) / message_unit * message_unit;
+}
 
 /// A stretch of a buffer that goes to one rank, or comes from one.
 struct Message {

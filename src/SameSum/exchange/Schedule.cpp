@@ -116,7 +116,8 @@ class BoundaryScheduler {
     for (const Image& image : neighbors_) {
       if (layout_.local_index[image.box] >= 0) continue;
       const Region overlap = valid.grown(src_).clipped(image.valid.grown(dst_));
-      if (!overlap.empty()) sends_.push_back({image.box, minus(valid.lo, image.valid.lo), box, seen_from(valid, overlap)});
+      if (!overlap.empty())
+        sends_.push_back({image.box, minus(valid.lo, image.valid.lo), box, seen_from(valid, overlap)});
     }
   }
 

@@ -62,7 +62,8 @@ struct Schedule {
 };
 
 inline Place place_in(int holder, const Index3& at) {
-  return {holder, {static_cast<std::int32_t>(at[0]), static_cast<std::int32_t>(at[1]), static_cast<std::int32_t>(at[2])}};
+  return {holder,
+          {static_cast<std::int32_t>(at[0]), static_cast<std::int32_t>(at[1]), static_cast<std::int32_t>(at[2])}};
 }
 
 inline Move move_of(Action action, const Place& to, const Place& from, const Region& shape) {

@@ -25,9 +25,11 @@ std::optional<Plane> plane_of_largest(const Region& region, std::span<const Tran
     }
   }
   if (most == 0) return std::nullopt;
+  // Peeling it off where it is thinnest leaves the box's other faces whole.
   int d = 2;
-  while (largest.extent(d) == region.extent(d)) --d;
-  return Plane{d, largest.lo[d] > region.lo[d] ? largest.lo[d] : largest.hi[d] + 1};
+  for (const int other : {1, 0})
+    if (largest.extent(other) * region.extent(d) < largest.extent(d) * region.extent(other)) d = other;
+  return Plane{d, largest.lo[d] - region.lo[d] > region.hi[d] - largest.hi[d] ? largest.lo[d] : largest.hi[d] + 1};
 }
 
 /// The face that is nearest to the middle keeps the recursion shallow when a box has very many neighbours.

@@ -24,7 +24,9 @@ struct LayoutData {
       images.lo[d] = floor_divide(query.lo[d] - domain.lo[d], period[d]);
       images.hi[d] = floor_divide(query.hi[d] - domain.lo[d], period[d]);
     }
-    for_each_point(images, [&](const Index3& n) { visit(Index3{n[0] * period[0], n[1] * period[1], n[2] * period[2]}); });
+    for_each_point(images, [&](const Index3& n) {
+      visit(Index3{n[0] * period[0], n[1] * period[1], n[2] * period[2]});
+    });
   }
 
   /// Calls `visit(box, shift)` for each periodic image of a box that has a cell in `query`.

@@ -107,8 +107,12 @@ class Field {
       std::vector<Impl::BoxMemory> memory;
       memory.reserve(boxes.size());
       for (const auto& box : boxes)
-        memory.push_back({box.first, {unchecked, unchecked, unchecked}, Impl::padded(box.strides), box.components,
-                          box.component_stride, Impl::margin_of(box.ghosts)});
+        memory.push_back({box.first,
+                          {unchecked, unchecked, unchecked},
+                          Impl::padded(box.strides),
+                          box.components,
+                          box.component_stride,
+                          Impl::margin_of(box.ghosts)});
       return memory;
     });
   }
@@ -118,7 +122,8 @@ class Field {
   /// The same memory, narrowed to `count` components from `first`. Not collective.
   [[nodiscard]] Field components(int first, int count) const {
     if (first < 0 || count < 1 || count > part_.count - first)
-      Impl::fail("Field::components", count, " components from number ", first, " were asked for; the field has ", part_.count);
+      Impl::fail("Field::components", count, " components from number ", first, " were asked for; the field has ",
+                 part_.count);
     Field narrowed = *this;
     narrowed.part_.first += first;
     narrowed.part_.count = count;
@@ -159,8 +164,9 @@ class Field {
 };
 
 template <int Dim, KokkosView View>
-Field(const Layout<Dim>&, const std::vector<View>&, const std::type_identity_t<Widths<Dim>>& = {}, const Centerings& = {},
-      std::string_view = {}) -> Field<typename View::value_type, Dim, typename View::memory_space>;
+Field(const Layout<Dim>&, const std::vector<View>&, const std::type_identity_t<Widths<Dim>>& = {},
+      const Centerings& = {}, std::string_view = {})
+    -> Field<typename View::value_type, Dim, typename View::memory_space>;
 
 template <int Dim, KokkosView View>
 Field(const Layout<Dim>&, const View&, const std::type_identity_t<Widths<Dim>>& = {}, const Centerings& = {},

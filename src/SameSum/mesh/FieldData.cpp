@@ -20,7 +20,8 @@ std::string checked_axes(std::string_view given, int dimensions, int rank, bool 
   if (rank > static_cast<int>(usual.size())) usual += 'c';
   if (given.empty()) return usual;
   if (!std::is_permutation(given.begin(), given.end(), usual.begin(), usual.end()))
-    fail(field_call, "the axes \"", given, "\" do not fit a View of rank ", rank, "; use the letters \"", usual, "\" in any order");
+    fail(field_call, "the axes \"", given, "\" do not fit a View of rank ", rank, "; use the letters \"", usual,
+         "\" in any order");
   return std::string(given);
 }
 
@@ -103,7 +104,8 @@ Patch patch_of(const BoxMemory& box, const ValueType& type, const AxisOrder& ord
 }  // namespace
 
 std::vector<BoxMemory> boxes_in_views(const LayoutData& layout, const std::vector<ViewShape>& views, int rank,
-                                      bool has_all_boxes, std::string_view axes, const Margin& ghosts, int value_bytes) {
+                                      bool has_all_boxes, std::string_view axes, const Margin& ghosts,
+                                      int value_bytes) {
   const std::string letters = checked_axes(axes, layout.dimensions, rank, has_all_boxes);
   std::vector<BoxMemory> boxes;
   for (const ViewShape& view : views) {
@@ -131,7 +133,8 @@ FieldData::FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& v
   const Communicator& comm = layout->comm;
   unsigned any_nodal = 0;
   for (const Centering centering : centerings) any_nodal |= nodal.emplace_back(centering.bits(layout->dimensions));
-  comm.require_same(field_call, "the value type or the centring", Digest().add(type.scalar, type.scalars).add_all(nodal).value());
+  comm.require_same(field_call, "the value type or the centring",
+                    Digest().add(type.scalar, type.scalars).add_all(nodal).value());
 
   std::vector<BoxMemory> memory;
   comm.collectively(field_call, [&] {
@@ -143,7 +146,8 @@ FieldData::FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& v
   const bool has_boxes = !layout->boxes.empty();
   const auto components = has_boxes ? agreed[Components] : static_cast<std::int64_t>(nodal.size());
   if (has_boxes && components != -agreed[MinusComponents])
-    fail(field_call, "boxes have from ", components, " to ", -agreed[MinusComponents], " components; give all the same number");
+    fail(field_call, "boxes have from ", components, " to ", -agreed[MinusComponents],
+         " components; give all the same number");
   if (nodal.size() == 1) nodal.assign(components, any_nodal);
   if (nodal.empty() || static_cast<std::int64_t>(nodal.size()) != components)
     fail(field_call, components, " components have ", nodal.size(), " centrings; give one for all, or one for each");
@@ -163,7 +167,8 @@ FieldData::FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& v
       list.push_back(patch_of(memory[b], type, order));
       const Region points = layout->boxes[layout->local_boxes[b]].with_nodes(any_nodal).grown(memory[b].ghosts);
       double span = 0;
-      for (int d = 0; d < 3; ++d) span += std::abs(static_cast<double>(memory[b].stride[d])) * static_cast<double>(points.extent(d));
+      for (int d = 0; d < 3; ++d)
+        span += std::abs(static_cast<double>(memory[b].stride[d])) * static_cast<double>(points.extent(d));
       is_compact = is_compact && span * type.scalars < 0x1p31;
     }
     patches = upload(list);
@@ -175,9 +180,10 @@ void FieldData::require_ghosts(const char* call, const Margin& needed) const {
     for (const auto side : {&Margin::low, &Margin::high}) {
       const auto width = (least_ghosts.*side)[d];
       if (width >= (needed.*side)[d]) continue;
-      fail(call, "box ", (box_with_least_ghosts.*side)[d], " has ", width, width == 1 ? " ghost layer" : " ghost layers",
-           " on its ", side == &Margin::low ? "low" : "high", " side in direction ", d, ", but the plan needs ",
-           (needed.*side)[d], "; give the field more ghosts, or the plan smaller widths");
+      fail(call, "box ", (box_with_least_ghosts.*side)[d], " has ", width,
+           width == 1 ? " ghost layer" : " ghost layers", " on its ", side == &Margin::low ? "low" : "high",
+           " side in direction ", d, ", but the plan needs ", (needed.*side)[d],
+           "; give the field more ghosts, or the plan smaller widths");
     }
   }
 }

@@ -12,8 +12,8 @@ namespace SameSum::Impl {
 
 /// One box of the host's memory. Strides count values.
 struct BoxMemory {
-  void* first;     // the lowest ghost point of component 0
-  Index3 extent;   // of the allocation
+  void* first;    // the lowest ghost point of component 0
+  Index3 extent;  // of the allocation
   Index3 stride;
   std::int64_t components;
   std::int64_t component_stride;
@@ -44,8 +44,8 @@ struct FieldData {
   using Upload = std::function<std::shared_ptr<const Patch>(const std::vector<Patch>&)>;
 
   /// Collective. `centerings` has one entry for all components, or one for each.
-  FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& value_type, const std::vector<Centering>& centerings,
-            const Describe& describe_boxes, const Upload& upload);
+  FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& value_type,
+            const std::vector<Centering>& centerings, const Describe& describe_boxes, const Upload& upload);
 
   /// Throws, on every rank alike, if a box has fewer ghosts than `needed`.
   void require_ghosts(const char* call, const Margin& needed) const;

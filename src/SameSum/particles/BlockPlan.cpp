@@ -17,7 +17,9 @@ Point point_of(const Index3& index) {
   return {{static_cast<int>(index[0]), static_cast<int>(index[1]), static_cast<int>(index[2])}};
 }
 Index3 index_of(const Point& point) { return {point[0], point[1], point[2]}; }
-Span span_of(const Region& region) { return {point_of(region.lo), point_of(plus(minus(region.hi, region.lo), {1, 1, 1}))}; }
+Span span_of(const Region& region) {
+  return {point_of(region.lo), point_of(plus(minus(region.hi, region.lo), {1, 1, 1}))};
+}
 
 /// The domain's blocks. Regions are in the layout's indices, and Points count from the domain's low corner.
 class Lattice {
@@ -32,7 +34,9 @@ class Lattice {
     for (int d = 0; d < layout_.dimensions; ++d) all.low[d] = all.high[d] = width;
     return all;
   }
-  [[nodiscard]] Region nodes_of(const Region& cells) const { return cells.with_nodes(all_nodal >> (3 - layout_.dimensions)); }
+  [[nodiscard]] Region nodes_of(const Region& cells) const {
+    return cells.with_nodes(all_nodal >> (3 - layout_.dimensions));
+  }
   [[nodiscard]] Region from_origin(const Region& region) const { return region.relative_to(layout_.domain.lo); }
 
   [[nodiscard]] Region block_at(const Point& corner) const {
@@ -86,6 +90,7 @@ class Planner {
         lattice_.for_each_block(part, [&](const Point& corner, const Region&) { add_block(corner); });
       });
     }
+    number_rows();
   }
 
   void list_copies() {
@@ -95,8 +100,8 @@ class Planner {
       lattice_.for_each_wrapped(lattice_.nodes_of(cells), [&](const Region& part, const Index3& shift) {
         const Span image = span_of(lattice_.from_origin(cells.relative_to(shift)));
         lattice_.for_each_block(part, [&](const Point& corner, const Region& common) {
-          found.emplace_back(plan_.on_host().slot_of(corner),
-                             Copy{span_of(lattice_.from_origin(common)), image.lo, image.extent, layout_.local_index[box]});
+          found.emplace_back(plan_.on_host().slot_of(corner), Copy{span_of(lattice_.from_origin(common)), image.lo,
+                                                                   image.extent, layout_.local_index[box]});
         });
       });
     }
@@ -112,24 +117,26 @@ class Planner {
     for (const int box : layout_.local_boxes) {
       const Region reached = reached_from(box);
       // Searching equally far on both sides makes two ranks find each other, or neither.
-      layout_.for_each_image(layout_.boxes[box].grown(lattice_.margin(drift_ + reach_ + 1)), [&](int other, const Index3& shift) {
-        if (layout_.local_index[other] >= 0) return;
-        auto& by_slot = shared[layout_.owners[other]];
-        const Region overlap = lattice_.nodes_of(layout_.boxes[other]).shifted(shift).clipped(reached);
-        if (overlap.empty()) return;
-        lattice_.for_each_wrapped(overlap, [&](const Region& part, const Index3&) {
-          lattice_.for_each_block(part, [&](const Point& corner, const Region& common) {
-            Region& bounds = by_slot.try_emplace(plan_.on_host().slot_of(corner), common).first->second;
-            bounds = bounds.joined(common);
+      layout_.for_each_image(
+          layout_.boxes[box].grown(lattice_.margin(drift_ + reach_ + 1)), [&](int other, const Index3& shift) {
+            if (layout_.local_index[other] >= 0) return;
+            auto& by_slot = shared[layout_.owners[other]];
+            const Region overlap = lattice_.nodes_of(layout_.boxes[other]).shifted(shift).clipped(reached);
+            if (overlap.empty()) return;
+            lattice_.for_each_wrapped(overlap, [&](const Region& part, const Index3&) {
+              lattice_.for_each_block(part, [&](const Point& corner, const Region& common) {
+                Region& bounds = by_slot.try_emplace(plan_.on_host().slot_of(corner), common).first->second;
+                bounds = bounds.joined(common);
+              });
+            });
           });
-        });
-      });
     }
     for (const auto& [rank, by_slot] : shared) {
       const auto first = static_cast<int>(plan_.outgoing.size());
       plan_.first_outgoing.push_back(first);
       for (const auto& [slot, bounds] : by_slot)
-        plan_.outgoing.push_back({span_of(lattice_.from_origin(bounds)), slot, static_cast<int>(plan_.peers.size()), first});
+        plan_.outgoing.push_back(
+            {span_of(lattice_.from_origin(bounds)), slot, static_cast<int>(plan_.peers.size()), first});
       plan_.peers.push_back(rank);
     }
     plan_.first_outgoing.push_back(static_cast<int>(plan_.outgoing.size()));
@@ -140,7 +147,8 @@ class Planner {
     long double cells = 0;
     for (const Region& box : layout_.boxes) cells += static_cast<long double>(box.points());
     const Region& domain = layout_.domain;
-    plan_.has_holes = cells < static_cast<long double>(domain.extent(0) * domain.extent(1)) * static_cast<long double>(domain.extent(2));
+    plan_.has_holes = cells < static_cast<long double>(domain.extent(0) * domain.extent(1)) *
+                                  static_cast<long double>(domain.extent(2));
     if (!plan_.has_holes && layout_.local_boxes.size() == layout_.boxes.size()) return;
     for (std::size_t slot = 0; slot < plan_.corners.size(); ++slot) mark_block(slot);
   }
@@ -155,16 +163,31 @@ class Planner {
   }
 
   void insert(int slot) {
-    Point block = plan_.corners[slot];
-    for (int d = 0; d < 3; ++d) block[d] >>= plan_.shift[d];
-    auto probe = std::size_t{BlockMap::hash(block)};
-    while (plan_.table[probe % plan_.table.size()].slot >= 0) ++probe;
+    const BlockMap map = plan_.on_host();
+    const Point block = map.block_of(plan_.corners[slot]);
+    std::uint32_t probe = map.hash(block);
+    while (plan_.table[probe % plan_.table.size()].slot >= 0) probe += BlockMap::probe_step;
     plan_.table[probe % plan_.table.size()] = {block, slot};
   }
 
   void rehash(std::size_t size) {
     plan_.table.assign(size, {{}, -1});
     for (std::size_t slot = 0; slot < plan_.corners.size(); ++slot) insert(static_cast<int>(slot));
+  }
+
+  /// Where the blocks fill enough of their bounds, each gets an entry of the table to itself.
+  void number_rows() {
+    if (plan_.corners.empty()) return;
+    const BlockMap map = plan_.on_host();
+    Region bounds{index_of(map.block_of(plan_.corners[0])), index_of(map.block_of(plan_.corners[0]))};
+    for (const Point& corner : plan_.corners)
+      bounds = bounds.joined({index_of(map.block_of(corner)), index_of(map.block_of(corner))});
+    const double entries =
+        static_cast<double>(bounds.extent(0) * bounds.extent(1)) * static_cast<double>(bounds.extent(2));
+    if (entries > 2.0 * static_cast<double>(plan_.table.size())) return;
+    plan_.hash_stride = {static_cast<std::uint32_t>(bounds.extent(0)),
+                         static_cast<std::uint32_t>(bounds.extent(0) * bounds.extent(1))};
+    rehash(std::max(plan_.table.size(), std::bit_ceil(static_cast<std::size_t>(entries))));
   }
 
   void add_block(const Point& corner) {
@@ -178,7 +201,8 @@ class Planner {
   /// Takes `cut` out of a set of disjoint regions.
   static void subtract(std::vector<Region>& regions, const Region& cut) {
     std::vector<Region> rest;
-    for (const Region& region : regions) for_each_outside(region, cut, [&](const Region& part) { rest.push_back(part); });
+    for (const Region& region : regions)
+      for_each_outside(region, cut, [&](const Region& part) { rest.push_back(part); });
     regions.swap(rest);
   }
 
@@ -234,8 +258,7 @@ class Planner {
 
 }  // namespace
 
-BlockPlan::BlockPlan(const LayoutData& layout, int drift, int reach)
-    : has_foreign_cells(layout.local_boxes.empty()) {
+BlockPlan::BlockPlan(const LayoutData& layout, int drift, int reach) : has_foreign_cells(layout.local_boxes.empty()) {
   for (int d = 0; d < 3; ++d) shift[d] = block_shift(layout.dimensions, d);
   Planner planner(*this, layout, drift, reach);
   planner.list_blocks();
@@ -253,11 +276,13 @@ void BlockPlan::meet_peers(const char* call, const Communicator& comm) {
   };
   const auto stretches = [&](const std::vector<int>& first, std::int64_t size) {
     std::vector<Message> list;
-    for (std::size_t p = 0; p < peers.size(); ++p) list.push_back({peers[p], first[p] * size, (first[p + 1] - first[p]) * size});
+    for (std::size_t p = 0; p < peers.size(); ++p)
+      list.push_back({peers[p], first[p] * size, (first[p + 1] - first[p]) * size});
     return list;
   };
   Messages messages(comm);
-  const auto swap = [&](const auto& out, const std::vector<int>& first_out, auto& in, const std::vector<int>& first_in) {
+  const auto swap = [&](const auto& out, const std::vector<int>& first_out, auto& in,
+                        const std::vector<int>& first_in) {
     messages.receive(call, reinterpret_cast<char*>(in.data()), stretches(first_in, sizeof(in[0])));
     messages.send(call, reinterpret_cast<const char*>(out.data()), stretches(first_out, sizeof(out[0])));
     messages.wait(call);
@@ -279,7 +304,8 @@ void BlockPlan::meet_peers(const char* call, const Communicator& comm) {
 
   for (std::size_t p = 0; p < peers.size(); ++p)
     for (int l = first_incoming[p]; l < first_incoming[p + 1]; ++l)
-      incoming.push_back({spans_in[l].span, on_host().slot_of(spans_in[l].span.lo), static_cast<int>(p), first_incoming[p]});
+      incoming.push_back(
+          {spans_in[l].span, on_host().slot_of(spans_in[l].span.lo), static_cast<int>(p), first_incoming[p]});
 }
 
 std::vector<std::vector<int>> BlockPlan::conflicts(const LayoutData& layout, int reach) const {

@@ -19,7 +19,7 @@ struct Copy {
 struct Link {
   Span span;
   int slot;
-  int peer;          // an index into the plan's peers
+  int peer;           // an index into the plan's peers
   int first_of_peer;  // the first link with the same peer
 };
 
@@ -35,11 +35,18 @@ struct BlockPlan {
   [[nodiscard]] std::vector<std::vector<int>> conflicts(const LayoutData& layout, int reach) const;
 
   [[nodiscard]] BlockMap on_host() const {
-    return {table.data(), corners.data(), marks_of.data(), marks.data(), static_cast<std::uint32_t>(table.size() - 1),
-            static_cast<int>(corners.size()), shift};
+    return {table.data(),
+            corners.data(),
+            marks_of.data(),
+            marks.data(),
+            static_cast<std::uint32_t>(table.size() - 1),
+            static_cast<int>(corners.size()),
+            shift,
+            {hash_stride[0], hash_stride[1]}};
   }
 
   Point shift{};
+  std::array<std::uint32_t, 2> hash_stride{0x85ebca77U, 0xc2b2ae3dU};
   std::vector<BlockMap::Entry> table;
   std::vector<Point> corners;
   std::vector<int> marks_of;

@@ -5,7 +5,8 @@
 
 namespace SameSum::Impl {
 
-void BucketSorter::deposit(const Job& job, const HostReader& reader, HostWriter& writer, std::int64_t first, std::int64_t last) {
+void BucketSorter::deposit(const Job& job, const HostReader& reader, HostWriter& writer, std::int64_t first,
+                           std::int64_t last) {
   job_ = &job;
   reader_ = reader;
   const int columns = reader.dimensions + job.target.components;
@@ -16,13 +17,15 @@ void BucketSorter::deposit(const Job& job, const HostReader& reader, HostWriter&
   summer_.start(writer, lookahead_, reader.dimensions, reader.order);
   batch_.resize(std::size_t{batch_length} * columns_);
   sources_.resize(columns_);
-  for (int c = 0; c < columns_; ++c) sources_[c] = c < reader.dimensions ? coordinates_[c].data() : &batch_[std::size_t{batch_length} * c];
+  for (int c = 0; c < columns_; ++c)
+    sources_[c] = c < reader.dimensions ? coordinates_[c].data() : &batch_[std::size_t{batch_length} * c];
   states_.resize(job.target.blocks.slots);
   ++call_;
 
   constexpr std::int64_t least_bytes = 1 << 21;
   const std::int64_t sheet_bytes = std::int64_t{sizeof(double)} * sheet_length * columns_;
-  const std::int64_t most_sheets = std::clamp<std::int64_t>(8 * (last - first), least_bytes, 32 * least_bytes) / sheet_bytes;
+  const std::int64_t most_sheets =
+      std::clamp<std::int64_t>(8 * (last - first), least_bytes, 32 * least_bytes) / sheet_bytes;
   std::int64_t interval = max_bucket_particles / 2;
   std::int64_t next_drain = first + interval;
   for_each_list_part(job.lists, first, last, [&](int list, std::int64_t begin, std::int64_t end) {
@@ -30,13 +33,15 @@ void BucketSorter::deposit(const Job& job, const HostReader& reader, HostWriter&
     while (begin < end) {
       const auto count = static_cast<int>(std::min<std::int64_t>(batch_length, end - begin));
       const std::int64_t next = begin + count - origin;
-      lookahead_ = {reader.prefetch, &job.lists.object<char>(list), next, std::min(end - origin, next + max_bucket_particles)};
+      lookahead_ = {reader.prefetch, &job.lists.object<char>(list), next,
+                    std::min(end - origin, next + max_bucket_particles)};
       const int latest = sort_batch(list, begin, count);
       begin += count;
       if (sheets_in_use_ > most_sheets) drain(-1, 0);
       if (begin < next_drain) continue;
       // Small buckets wait: they hold particles that have drifted, or more will come.
-      if (const std::int64_t held = held_; drain(latest, 256)) interval = 2 * std::min(std::max(interval, held), last - first);
+      if (const std::int64_t held = held_; drain(latest, 256))
+        interval = 2 * std::min(std::max(interval, held), last - first);
       next_drain = begin + interval;
     }
   });
@@ -44,7 +49,8 @@ void BucketSorter::deposit(const Job& job, const HostReader& reader, HostWriter&
 }
 
 std::size_t BucketSorter::bytes() const {
-  return (slabs_.empty() ? 0 : slabs_.size() * slabs_[0].size() * sizeof(double)) + summer_.bytes() + states_.size() * sizeof(SlotState);
+  return (slabs_.empty() ? 0 : slabs_.size() * slabs_[0].size() * sizeof(double)) + summer_.bytes() +
+         states_.size() * sizeof(SlotState);
 }
 
 /// Turns positions into coordinates, and gives each particle its block's key, or -1 if it needs a closer look.
@@ -68,7 +74,8 @@ template <int Dim>
       const double not_nan = u > below ? u : below;
       const int cell = static_cast<int>(std::floor(not_nan < above ? not_nan : above));
       const int outside = (keys[n] | (cell - lo) | (hi - 1 - cell)) >> 31;
-      keys[n] = static_cast<int>(static_cast<unsigned>(keys[n]) + static_cast<unsigned>(cell >> shift) * stride) | outside;
+      keys[n] =
+          static_cast<int>(static_cast<unsigned>(keys[n]) + static_cast<unsigned>(cell >> shift) * stride) | outside;
     }
   }
 }
@@ -95,7 +102,8 @@ int BucketSorter::sort_batch(int list, std::int64_t first, int count) {
     constexpr int stride = 16;
     end = n + 1;
     if (end < count && keys_[end] == keys_[n]) {
-      while (end + stride <= count && std::memcmp(&keys_[end - 1], &keys_[end], stride * sizeof(int)) == 0) end += stride;
+      while (end + stride <= count && std::memcmp(&keys_[end - 1], &keys_[end], stride * sizeof(int)) == 0)
+        end += stride;
       while (end < count && keys_[end] == keys_[n]) ++end;
     }
     slot = keys_[n] >= 0 ? slot_of(n) : -1;
@@ -110,7 +118,8 @@ int BucketSorter::sort_batch(int list, std::int64_t first, int count) {
 }
 
 inline int BucketSorter::slot_of(int n) const {
-  return job_->target.blocks.slot_of({{static_cast<int>(coordinates_[0][n]), static_cast<int>(coordinates_[1][n]), static_cast<int>(coordinates_[2][n])}});
+  return job_->target.blocks.slot_of({{static_cast<int>(coordinates_[0][n]), static_cast<int>(coordinates_[1][n]),
+                                       static_cast<int>(coordinates_[2][n])}});
 }
 
 void BucketSorter::examine(int list, int n, std::int64_t particle) {
@@ -122,7 +131,8 @@ void BucketSorter::examine(int list, int n, std::int64_t particle) {
   const Care care = job_->lists.care_for<3>(target, job_->lists.headers[list], at.cell, particle);
   if (care == Care::None) return;
   if (care == Care::Windows && Span{{}, target.frame.cells}.holds(at.cell)) return append(slot_of(n), n, 1);
-  for (int c = 0; c < target.components; ++c) summer_.add_particle(at, sources_[reader_.dimensions + c][n], c, particle);
+  for (int c = 0; c < target.components; ++c)
+    summer_.add_particle(at, sources_[reader_.dimensions + c][n], c, particle);
 }
 
 inline Bucket& BucketSorter::bucket_with_room(int slot) {

@@ -17,7 +17,9 @@ static_assert(max_bucket_particles <= Splitter::max_terms);
 
 template <int Count, class Body>
 [[gnu::always_inline]] inline void unrolled(const Body& body) {
-  [&]<int... N>(std::integer_sequence<int, N...>) __attribute__((always_inline)) { (body(std::integral_constant<int, N>{}), ...); }
+  [&]<int... N>(std::integer_sequence<int, N...>) __attribute__((always_inline)) {
+    (body(std::integral_constant<int, N>{}), ...);
+  }
   (std::make_integer_sequence<int, Count>{});
 }
 
@@ -32,7 +34,7 @@ Located locate(const double* sheet, int n, int dimensions) {
   for (int d = 0; d < dimensions; ++d) {
     const double u = sheet[d * sheet_length + n];
     located.cell[d] = static_cast<int>(std::floor(u));
-    located.fraction[d] = u - std::floor(u);
+    located.u[d] = u;
   }
   return located;
 }
@@ -86,7 +88,8 @@ class BucketSummer::Window {
     constexpr std::size_t line = 64;
     owner.pencils_.resize(std::max(owner.pencils_.size(), Splitter::max_limbs * limb_stride + line));
     owner.points_.resize(std::max(owner.points_.size(), Splitter::max_limbs * point_count));
-    pencils_ = owner.pencils_.data() + (line - reinterpret_cast<std::uintptr_t>(owner.pencils_.data()) % line) / sizeof(double);
+    pencils_ = owner.pencils_.data() +
+               (line - reinterpret_cast<std::uintptr_t>(owner.pencils_.data()) % line) / sizeof(double);
   }
 
   void add_bucket() {
@@ -116,7 +119,8 @@ class BucketSummer::Window {
       prepare(bucket_.sheets[s], count, factors);
       accumulate<Limbs>(factors, count);
     }
-    for (int limb = 0; limb < Limbs; ++limb) collect(pencils_ + limb * limb_stride, owner_.points_.data() + limb * point_count);
+    for (int limb = 0; limb < Limbs; ++limb)
+      collect(pencils_ + limb * limb_stride, owner_.points_.data() + limb * point_count);
     flush<Limbs>();
   }
 
@@ -134,19 +138,18 @@ class BucketSummer::Window {
     for (int d = Dim - 1; d >= 0; --d) {
       const unsigned stride = d == 0 ? x_stride : d == 1 ? pencil_length : pencil_length * starts(1);
       const int origin = origin_[d];
-      const bool nodal = is_nodal(d);
+      const Stagger stagger = Stagger::of(Order, is_nodal(d));
       for (int n = 0; n < sheet_length; ++n) {
-        const double u = sheet[d * sheet_length + n];
-        const int cell = static_cast<int>(u);  // it is not negative
-        const auto stencil = stencil_of<Order, double>(u - cell, nodal);
-        factors.start[n] += static_cast<unsigned>(cell + stencil.first - origin) * stride;
+        const auto stencil = stagger.stencil_at<double>(sheet[d * sheet_length + n]);
+        factors.start[n] += static_cast<unsigned>(stencil.first - origin) * stride;
         phase[n] = stencil.phase;
       }
       for (int n = 0; n < sheet_length; ++n) {
         SAMESUM_UNROLL
         for (int point = 0; point < width; ++point) factors.shape[d][point][n] = spline_weight<Order>(phase[n], point);
       }
-      for (int n = 0; n < sheet_length; ++n) least[n] *= least_spline_weight(factors.shape[d][0][n], factors.shape[d][Order][n]);
+      for (int n = 0; n < sheet_length; ++n)
+        least[n] *= least_spline_weight(factors.shape[d][0][n], factors.shape[d][Order][n]);
     }
     const double floor = splitter_.floor();
     const double ceiling = splitter_.ceiling();
@@ -204,7 +207,9 @@ class BucketSummer::Window {
     for (int limb = 0; limb < Limbs; ++limb) rounders[limb] = V(splitter_.rounder(limb));
     for (int n = 0; n < count; ++n) {
       V shape[Dim][width];
-      unrolled<Dim * width>([&](auto k) __attribute__((always_inline)) { shape[k / width][k % width] = V(factors.shape[k / width][k % width][n]); });
+      unrolled<Dim * width>([&](auto k) __attribute__((always_inline)) {
+        shape[k / width][k % width] = V(factors.shape[k / width][k % width][n]);
+      });
       double* sums = pencils + factors.start[n];
       unrolled<(terms + lanes - 1) / lanes>([&](auto vector) __attribute__((always_inline)) {
         constexpr int first = vector * lanes;
@@ -241,13 +246,15 @@ class BucketSummer::Window {
   template <int Limbs>
   void flush() const {
     const double* points = owner_.points_.data();
-    owner_.writer_->add_sums({origin_, {{extent(0), extent(1), extent(2)}}}, component_, [points, splitter = splitter_](int n) __attribute__((always_inline)) {
-      if constexpr (Limbs == 1) {
-        return points[n];
-      } else {
-        return splitter.joined<Limbs>(points + n, point_count);
-      }
-    });
+    owner_.writer_->add_sums(
+        {origin_, {{extent(0), extent(1), extent(2)}}}, component_,
+        [ points, splitter = splitter_ ](int n) __attribute__((always_inline)) {
+          if constexpr (Limbs == 1) {
+            return points[n];
+          } else {
+            return splitter.joined<Limbs>(points + n, point_count);
+          }
+        });
   }
 
   BucketSummer& owner_;
@@ -262,7 +269,8 @@ class BucketSummer::Window {
 
 void BucketSummer::add_particle(const Located& located, double weight, int component, std::int64_t particle) const {
   const SplineTermList terms(dimensions_, order_, weight, located, writer_->target().rules[component].nodal);
-  for (int n = 0; n < terms.count; ++n) writer_->add_term(terms.entries[n].point, component, terms.entries[n].term, particle);
+  for (int n = 0; n < terms.count; ++n)
+    writer_->add_term(terms.entries[n].point, component, terms.entries[n].term, particle);
 }
 
 /// The pencils of a wide stencil do not all fit the fastest cache, so its particles are taken row by row.
@@ -275,7 +283,8 @@ const Bucket& BucketSummer::by_row(const Bucket& bucket) {
     const double* __restrict sheet = bucket.sheets[s];
     int* __restrict rows = &rows_[s * sheet_length];
     for (int n = 0; n < sheet_length; ++n)
-      rows[n] = (static_cast<int>(sheet[2 * sheet_length + n]) & (side - 1)) * side + (static_cast<int>(sheet[sheet_length + n]) & (side - 1));
+      rows[n] = (static_cast<int>(sheet[2 * sheet_length + n]) & (side - 1)) * side +
+                (static_cast<int>(sheet[sheet_length + n]) & (side - 1));
   }
   int changes = 0;
   for (int n = 1; n < bucket.count; ++n) changes += rows_[n] != rows_[n - 1] ? 1 : 0;
@@ -303,12 +312,14 @@ void BucketSummer::add_bucket(const Bucket& given) {
   const Bucket& bucket = dimensions_ == 3 && order_ >= 3 && pays_for_a_window ? by_row(given) : given;
   for (int component = 0; component < writer_->target().components; ++component) {
     if (pays_for_a_window) {
-      with_shape(dimensions_, order_, [&]<int Dim, int Order>() { Window<Dim, Order>(*this, bucket, component).add_bucket(); });
+      with_shape(dimensions_, order_,
+                 [&]<int Dim, int Order>() { Window<Dim, Order>(*this, bucket, component).add_bucket(); });
       continue;
     }
     for (int n = 0; n < bucket.count; ++n) {
       const double* sheet = bucket.sheets[n / sheet_length];
-      add_particle(locate(sheet, n % sheet_length, dimensions_), sheet[(dimensions_ + component) * sheet_length + n % sheet_length], component, -1);
+      add_particle(locate(sheet, n % sheet_length, dimensions_),
+                   sheet[(dimensions_ + component) * sheet_length + n % sheet_length], component, -1);
     }
   }
 }

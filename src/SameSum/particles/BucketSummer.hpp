@@ -35,7 +35,9 @@ class BucketSummer {
   /// Term by term. `particle` is named in any error.
   void add_particle(const Located& located, double weight, int component, std::int64_t particle) const;
 
-  [[nodiscard]] std::size_t bytes() const { return (pencils_.capacity() + points_.capacity() + sorted_values_.capacity()) * sizeof(double); }
+  [[nodiscard]] std::size_t bytes() const {
+    return (pencils_.capacity() + points_.capacity() + sorted_values_.capacity()) * sizeof(double);
+  }
 
  private:
   template <int Dim, int Order>

@@ -25,7 +25,8 @@ std::vector<std::vector<int>> color_classes(const std::vector<std::vector<int>>&
   // The parallel deterministic algorithms can return an invalid colouring.
   handle.create_graph_coloring_handle(KokkosGraph::COLORING_SERIAL);
   const auto count = static_cast<int>(neighbors.size());
-  KokkosGraph::Experimental::graph_color(&handle, count, count, Array(rows.data(), rows.size()), Array(entries.data(), entries.size()));
+  KokkosGraph::Experimental::graph_color(&handle, count, count, Array(rows.data(), rows.size()),
+                                         Array(entries.data(), entries.size()));
 
   const auto colors = handle.get_graph_coloring_handle()->get_vertex_colors();
   std::vector<std::vector<int>> classes;

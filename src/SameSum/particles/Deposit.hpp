@@ -43,7 +43,8 @@ struct Grouped<std::vector<InBox<List>>> {
 template <int Dim, bool NeedsWeights, class List>
 void check_list(const List& list, std::size_t number, int components) {
   if constexpr (requires { list.fault(Dim); })
-    if (const std::string fault = list.fault(Dim); !fault.empty()) fail(deposit_call, "list ", number, " is unusable: ", fault);
+    if (const std::string fault = list.fault(Dim); !fault.empty())
+      fail(deposit_call, "list ", number, " is unusable: ", fault);
   int weights = components;
   if constexpr (requires { ParticleTraits<List>::components(list); }) {
     weights = ParticleTraits<List>::components(list);
@@ -78,7 +79,8 @@ GivenLists erased(const Given& given) {
     return facts;
   };
   const std::size_t count = Group::count(given);
-  return {Group::grouping, count > 0 ? &Group::list(given, 0) : nullptr, count, Group::stride, sizeof(List), inspect, &given};
+  return {Group::grouping, count > 0 ? &Group::list(given, 0) : nullptr, count, Group::stride, sizeof(List), inspect,
+          &given};
 }
 
 }  // namespace Impl
@@ -101,7 +103,8 @@ class PendingDeposit {
   ~PendingDeposit() {
     if (!engine_) return;
     engine_->abandon();
-    if (std::uncaught_exceptions() == 0) std::fputs("SameSum::deposit: a deposit was dropped without finish(); its field is unchanged\n", stderr);
+    if (std::uncaught_exceptions() == 0)
+      std::fputs("SameSum::deposit: a deposit was dropped without finish(); its field is unchanged\n", stderr);
   }
 
   /// Adds the particles' weights, spread by the plan's B-spline.
@@ -125,15 +128,17 @@ class PendingDeposit {
     const Source source{{}, kernel};
     Impl::HostPath::Share on_host;
     if constexpr (Impl::runs_on_host<Exec>)
-      on_host = [&](auto& worker, const auto& job, auto first, auto last) { Impl::run_kernel_on_host(source, worker, job, first, last); };
+      on_host = [&](auto& worker, const auto& job, auto first, auto last) {
+        Impl::run_kernel_on_host(source, worker, job, first, last);
+      };
     engine().add(Impl::erased<Exec, Dim, false>(particles), Impl::LauncherFor<Exec, Source>(source), false, on_host);
   }
 
   /// For the user's own kernels on this deposit's instance. It is valid until the next add() or finish().
   [[nodiscard]] Sink<Dim, Exec> sink() {
- const auto parts = engine().open_sink();
- return {parts.exec, parts.target, parts.caches};
- }
+    const auto parts = engine().open_sink();
+    return {parts.exec, parts.target, parts.caches};
+  }
 
   /// Collective. Rounds the sums into the field.
   DepositReport finish() {
@@ -153,7 +158,8 @@ class PendingDeposit {
 
 template <ExecutionSpace Exec, int Dim, class Shape, class T, class Space>
 [[nodiscard]] PendingDeposit<Dim, Shape, Exec> start_deposit(const Exec& exec, DepositPlan<Dim, Shape, Exec>& plan,
-                                                            const Field<T, Dim, Space>& field, Op op = ADD_DETERMINISTIC) {
+                                                             const Field<T, Dim, Space>& field,
+                                                             Op op = ADD_DETERMINISTIC) {
   return {exec, plan, field, op};
 }
 
@@ -172,8 +178,8 @@ DepositReport deposit(const Exec& exec, DepositPlan<Dim, Shape, Exec>& plan, con
 
 /// The same, for the terms of the user's kernel.
 template <ExecutionSpace Exec, int Dim, class Shape, class Given, class Kernel, class T, class Space>
-DepositReport deposit(const Exec& exec, DepositPlan<Dim, Shape, Exec>& plan, const Given& particles, const Kernel& kernel,
-                      const Field<T, Dim, Space>& field, Op op = ADD_DETERMINISTIC) {
+DepositReport deposit(const Exec& exec, DepositPlan<Dim, Shape, Exec>& plan, const Given& particles,
+                      const Kernel& kernel, const Field<T, Dim, Space>& field, Op op = ADD_DETERMINISTIC) {
   auto pending = start_deposit(exec, plan, field, op);
   pending.add(particles, kernel);
   return pending.finish();

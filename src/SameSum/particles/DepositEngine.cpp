@@ -1,7 +1,6 @@
 #include "SameSum/particles/DepositEngine.hpp"
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
-#include <bit>
 #include <optional>
 
 #include "SameSum/particles/Coloring.hpp"
@@ -54,7 +53,7 @@ class DepositEngine<Exec>::State {
     attempt([&] {
       check_sink();
       const Strategy strategy = target_.is_plain ? Strategy::Auto : settings_.options.strategy;
-      const Lists on_host = list_particles(given, strategy);
+      const Lists on_host = list_particles(given, strategy, launcher.teams_per_processor());
       const std::int64_t particles = headers_on_host_.back().first_particle;
       if (particles == 0) return;
       Job job{target_, on_host, settings_.halo_for(rules_on_host_, layout_->dimensions, is_spline)};
@@ -78,7 +77,8 @@ class DepositEngine<Exec>::State {
     attempt([&] {
       if (has_sink_) return;
       constexpr std::int64_t least_pages = 1 << 14;
-      const auto words = static_cast<std::int64_t>(std::min<std::size_t>(settings_.options.sink_bytes_per_point / 8, account_limbs));
+      const auto words =
+          static_cast<std::int64_t>(std::min<std::size_t>(settings_.options.sink_bytes_per_point / 8, account_limbs));
       store_.reserve(*exec_, std::max(least_pages, store_.last_tally().pages_wanted + accounts() * words));
       target_.pages = store_.pages();
       if constexpr (runs_on_host<Exec>) {
@@ -102,7 +102,8 @@ class DepositEngine<Exec>::State {
     Digest call;
     for (const ComponentRule& rule : rules_on_host_) call.add(rule.nodal);
     const std::string own_fault = fault_;
-    const std::string notice = fault_of(deposit_call, [&] { settlement_->announce(deposit_call, call.add(target_.is_plain).value()); });
+    const std::string notice =
+        fault_of(deposit_call, [&] { settlement_->announce(deposit_call, call.add(target_.is_plain).value()); });
     std::array<std::int64_t, 3> any{own_fault.empty() ? 0 : 1, notice.empty() ? 0 : 1, store_.last_tally().dropped_any};
     comm_.reduce(any, MPI_MAX);
     if (any[0] != 0 || any[1] != 0) {
@@ -159,19 +160,26 @@ class DepositEngine<Exec>::State {
     if (given.grouping == GivenLists::OneForTheRank) return -1;
     if (given.grouping == GivenLists::OnePerBox) return layout_->local_boxes[list];
     if (named < 0 || named >= static_cast<int>(layout_->boxes.size()) || layout_->local_index[named] < 0)
-      fail(deposit_call, "list ", list, " names box ", named, ", which this rank does not own; give it to the box's owner");
+      fail(deposit_call, "list ", list, " names box ", named,
+           ", which this rank does not own; give it to the box's owner");
     return named;
   }
 
-  /// A run should span a block or two, while leaving enough runs to fill a device.
-  [[nodiscard]] int run_length_for(std::int64_t particles, Strategy strategy) const {
+  /// Long runs split fewer tiles, and runs that fill a device a whole number of times leave none of it idle.
+  [[nodiscard]] int run_length_for(std::int64_t particles, std::int64_t lists, Strategy strategy,
+                                   int teams_per_processor) const {
     if (strategy == Strategy::GatherSort) return list_threads;
-    const std::int64_t per_block = particles / std::max(1, target_.blocks.slots);
-    const std::int64_t to_fill = particles / (runs_on_host<Exec> ? 8 * exec_->concurrency() : exec_->concurrency() / 200);
-    return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(std::min(3 * per_block, to_fill), 1024, max_run_length))));
+    constexpr std::int64_t shortest = 1024;
+    constexpr int threads_per_processor = 2048;
+    const std::int64_t longest =
+        std::clamp<std::int64_t>(6 * particles / std::max(1, target_.blocks.slots), shortest, max_run_length);
+    const std::int64_t at_once = std::max(1, exec_->concurrency() / threads_per_processor) * teams_per_processor;
+    // A list's last run is short, and counts for about half.
+    const std::int64_t rounds = (particles / longest + lists / 2) / at_once + 1;
+    return static_cast<int>(std::clamp(particles / (rounds * at_once - lists / 2) + 1, shortest, longest));
   }
 
-  Lists list_particles(const GivenLists& given, Strategy strategy) {
+  Lists list_particles(const GivenLists& given, Strategy strategy, int teams_per_processor) {
     if (given.grouping == GivenLists::OnePerBox && given.count != layout_->local_boxes.size())
       fail(deposit_call, "this rank owns ", layout_->local_boxes.size(), " boxes, but ", given.count,
            " lists of particles were given; follow the layout's local_boxes(), or use InBox");
@@ -180,29 +188,38 @@ class DepositEngine<Exec>::State {
       const GivenLists::Facts facts = given.inspect(given.container, list, target_.components);
       ListHeader& header = headers_on_host_[list];
       header.box = box_of(given, list, facts.box);
-      const Region cells = (header.box < 0 ? layout_->domain : layout_->boxes[header.box]).relative_to(layout_->domain.lo);
+      const Region cells =
+          (header.box < 0 ? layout_->domain : layout_->boxes[header.box]).relative_to(layout_->domain.lo);
       for (int d = 0; d < 3; ++d) {
         header.cells.lo[d] = static_cast<int>(cells.lo[d]) - settings_.options.drift;
         header.cells.extent[d] = static_cast<int>(cells.extent(d)) + 2 * settings_.options.drift;
       }
       headers_on_host_[list + 1].first_particle = header.first_particle + facts.size;
     }
-    const int length = run_length_for(headers_on_host_.back().first_particle, strategy);
+    const int length = run_length_for(headers_on_host_.back().first_particle, static_cast<std::int64_t>(given.count),
+                                      strategy, teams_per_processor);
     for (std::size_t list = 0; list < given.count; ++list) {
       ListHeader* header = &headers_on_host_[list];
-      header[1].first_run = header->first_run + (header[1].first_particle - header->first_particle + length - 1) / length;
+      header[1].first_run =
+          header->first_run + (header[1].first_particle - header->first_particle + length - 1) / length;
     }
-    return {headers_on_host_.data(), static_cast<const char*>(given.first), static_cast<std::int64_t>(given.stride),
-            static_cast<int>(given.count), length, given.grouping == GivenLists::OneForTheRank && blocks_->has_foreign_cells,
+    return {headers_on_host_.data(),
+            static_cast<const char*>(given.first),
+            static_cast<std::int64_t>(given.stride),
+            static_cast<int>(given.count),
+            length,
+            given.grouping == GivenLists::OneForTheRank && blocks_->has_foreign_cells,
             target_.has_holes && !target_.drops_in_holes};
   }
 
-  void run(const typename DepositStrategies<Exec>::Call& call, Strategy strategy, [[maybe_unused]] const HostPath::Share& share) {
+  void run(const typename DepositStrategies<Exec>::Call& call, Strategy strategy,
+           [[maybe_unused]] const HostPath::Share& share) {
     if (strategy == Strategy::Coloring) return strategies_.by_color(call);
     if (strategy == Strategy::GatherSort) return strategies_.by_sorting(call, settings_.options.gather_bytes);
     if constexpr (runs_on_host<Exec>) {
       host_path_.start(call.job.target, layout_->dimensions, call.exec.concurrency());
-      for_each_worker("SameSum::deposit::shares", call.exec, [&](int worker, int workers) { host_path_.work(call.job, share, worker, workers); });
+      for_each_worker("SameSum::deposit::shares", call.exec,
+                      [&](int worker, int workers) { host_path_.work(call.job, share, worker, workers); });
       store_.read_tally(call.exec);
       host_path_.check();
     } else {
@@ -220,13 +237,16 @@ class DepositEngine<Exec>::State {
     if (!std::exchange(has_sink_, false)) return;
     if constexpr (runs_on_host<Exec>) {
       exec_->fence("SameSum::deposit (the host empties the sink's caches)");
-      for_each_index("SameSum::deposit::flush", *exec_, host_path_.worker_count(), [&](auto worker) { host_path_.flush(static_cast<int>(worker)); });
+      for_each_index("SameSum::deposit::flush", *exec_, host_path_.worker_count(),
+                     [&](auto worker) { host_path_.flush(static_cast<int>(worker)); });
     }
     const Tally& tally = store_.read_tally(*exec_);
     throw_if_faulty({});
     if (store_.ran_out())
-      fail(deposit_call, "the sink's terms span too wide a range for its room; raise the option sink_bytes_per_point from ",
-           settings_.options.sink_bytes_per_point, " to ", 8 * (tally.pages_wanted / accounts() + 2), " (", 8 * account_limbs, " holds any data)");
+      fail(deposit_call,
+           "the sink's terms span too wide a range for its room; raise the option sink_bytes_per_point from ",
+           settings_.options.sink_bytes_per_point, " to ", 8 * (tally.pages_wanted / accounts() + 2), " (",
+           8 * account_limbs, " holds any data)");
   }
 
   std::shared_ptr<const LayoutData> layout_;
@@ -258,7 +278,8 @@ class DepositEngine<Exec>::State {
 };
 
 template <class Exec>
-DepositEngine<Exec>::DepositEngine(const Exec& exec, std::shared_ptr<const LayoutData> layout, const DepositSettings& settings)
+DepositEngine<Exec>::DepositEngine(const Exec& exec, std::shared_ptr<const LayoutData> layout,
+                                   const DepositSettings& settings)
     : state_(make_shared_until_finalize<State>(exec, std::move(layout), settings)) {}
 
 template <class Exec>
@@ -272,16 +293,19 @@ void DepositEngine<Exec>::start(const Exec& exec, const FieldPart& field, Op op)
 }
 
 template <class Exec>
-void DepositEngine<Exec>::add(const GivenLists& lists, const Launcher<Exec>& launcher, bool is_spline, const HostPath::Share& on_host) const {
+void DepositEngine<Exec>::add(const GivenLists& lists, const Launcher<Exec>& launcher, bool is_spline,
+                              const HostPath::Share& on_host) const {
   state().add(lists, launcher, is_spline, on_host);
 }
 
 template <class Exec>
-void DepositEngine<Exec>::add([[maybe_unused]] const GivenLists& lists, [[maybe_unused]] const HostReader& reader) const {
+void DepositEngine<Exec>::add([[maybe_unused]] const GivenLists& lists,
+                              [[maybe_unused]] const HostReader& reader) const {
   if constexpr (runs_on_host<Exec>)
-    add(lists, LauncherFor<Exec, HostSplineSource>({reader}), true, [&](HostPath::Worker& worker, const Job& job, std::int64_t first, std::int64_t last) {
-      worker.sorter.deposit(job, reader, worker.writer, first, last);
-    });
+    add(lists, LauncherFor<Exec, HostSplineSource>({reader}), true,
+        [&](HostPath::Worker& worker, const Job& job, std::int64_t first, std::int64_t last) {
+          worker.sorter.deposit(job, reader, worker.writer, first, last);
+        });
 }
 
 template <class Exec>

@@ -36,7 +36,8 @@ class DepositEngine {
 
   void start(const Exec& exec, const FieldPart& field, Op op) const;
   /// `on_host` is given on a host space.
-  void add(const GivenLists& lists, const Launcher<Exec>& launcher, bool is_spline, const HostPath::Share& on_host = {}) const;
+  void add(const GivenLists& lists, const Launcher<Exec>& launcher, bool is_spline,
+           const HostPath::Share& on_host = {}) const;
   /// The built-in shapes, on the host.
   void add(const GivenLists& lists, const HostReader& reader) const;
 

@@ -25,7 +25,8 @@ struct Walls {
     low.fill(all);
     high.fill(all);
   }
-  Walls(const std::array<Wall, Dim>& low_sides, const std::array<Wall, Dim>& high_sides) : low(low_sides), high(high_sides) {}
+  Walls(const std::array<Wall, Dim>& low_sides, const std::array<Wall, Dim>& high_sides)
+      : low(low_sides), high(high_sides) {}
 };
 
 /// For a kernel of the user's: how many points below and above a particle's cell its terms can lie.
@@ -42,7 +43,7 @@ struct DepositOptions {
   Walls<Dim> walls{};                         ///< Needed in every direction that is not periodic.
   std::vector<Walls<Dim>> component_walls{};  ///< If given, one entry for each component, in place of `walls`.
   int drift = 1;                              ///< How many cells a particle may lie outside its box.
-  bool drop_in_holes = false;                 ///< Drop and report a term that lands on no box. Otherwise it is an error.
+  bool drop_in_holes = false;  ///< Drop and report a term that lands on no box. Otherwise it is an error.
   Strategy strategy = Strategy::Auto;
   Transport transport = Transport::Auto;
   std::size_t gather_bytes = std::size_t{64} << 20U;  ///< The most memory for GatherSort's list of terms.

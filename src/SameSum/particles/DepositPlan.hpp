@@ -15,15 +15,23 @@ Walls<3> in_three_directions(const Walls<Dim>& walls) {
 }
 
 template <int Dim>
-DepositSettings settings_of(const Geometry<Dim>& geometry, const DepositOptions<Dim>& given, int order, const Reach& reach) {
+DepositSettings settings_of(const Geometry<Dim>& geometry, const DepositOptions<Dim>& given, int order,
+                            const Reach& reach) {
   DepositSettings settings{{},
-                           {in_three_directions(given.walls), {}, given.drift, given.drop_in_holes, given.strategy,
-                            given.transport, given.gather_bytes, given.sink_bytes_per_point},
+                           {in_three_directions(given.walls),
+                            {},
+                            given.drift,
+                            given.drop_in_holes,
+                            given.strategy,
+                            given.transport,
+                            given.gather_bytes,
+                            given.sink_bytes_per_point},
                            order,
                            reach};
   std::copy(geometry.origin.begin(), geometry.origin.end(), settings.geometry.origin.begin());
   std::copy(geometry.spacing.begin(), geometry.spacing.end(), settings.geometry.spacing.begin());
-  for (const auto& walls : given.component_walls) settings.options.component_walls.push_back(in_three_directions(walls));
+  for (const auto& walls : given.component_walls)
+    settings.options.component_walls.push_back(in_three_directions(walls));
   return settings;
 }
 
@@ -33,7 +41,8 @@ DepositSettings settings_of(const Geometry<Dim>& geometry, const DepositOptions<
 }
 
 template <int Dim, int Order>
-DepositSettings settings_of(const Geometry<Dim>& geometry, const DepositOptions<Dim>& given, BSpline<Order> /*unused*/) {
+DepositSettings settings_of(const Geometry<Dim>& geometry, const DepositOptions<Dim>& given,
+                            BSpline<Order> /*unused*/) {
   return settings_of(geometry, given, Order, Reach(spline_reach_below(Order, false), spline_reach_above(Order, true)));
 }
 

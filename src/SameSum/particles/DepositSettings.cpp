@@ -17,13 +17,15 @@ constexpr std::int64_t max_domain_extent = std::int64_t{1} << 29;
 void check_walls(const LayoutData& layout, const Walls<3>& walls) {
   for (int d = 0; d < layout.dimensions; ++d)
     if (layout.period[d] == 0 && (walls.low[d] == Wall::Unset || walls.high[d] == Wall::Unset))
-      fail(deposit_plan_call, "direction ", d, " is not periodic, and its ", walls.low[d] == Wall::Unset ? "low" : "high",
+      fail(deposit_plan_call, "direction ", d, " is not periodic, and its ",
+           walls.low[d] == Wall::Unset ? "low" : "high",
            " wall has no rule; set the option walls to Even, Odd or Drop");
 }
 
 std::string tuple_of(const double (&values)[3], const Index3& origin, int dimensions) {
   std::string out = "(";
-  for (int d = 0; d < dimensions; ++d) out += text(d > 0 ? "," : "", std::setprecision(17), values[d] + static_cast<double>(origin[d]));
+  for (int d = 0; d < dimensions; ++d)
+    out += text(d > 0 ? "," : "", std::setprecision(17), values[d] + static_cast<double>(origin[d]));
   return out + ")";
 }
 
@@ -32,16 +34,20 @@ std::string tuple_of(const double (&values)[3], const Index3& origin, int dimens
 void DepositSettings::check(const LayoutData& layout) const {
   for (int d = 0; d < layout.dimensions; ++d) {
     if (layout.domain.extent(d) > max_domain_extent)
-      fail(deposit_plan_call, "the domain has ", layout.domain.extent(d), " cells in direction ", d, ", and the limit is 2^29");
+      fail(deposit_plan_call, "the domain has ", layout.domain.extent(d), " cells in direction ", d,
+           ", and the limit is 2^29");
     const double spacing = geometry.spacing[d];
     if (!(spacing > 0) || !std::isnormal(spacing) || !std::isnormal(1 / spacing) || !std::isfinite(geometry.origin[d]))
       fail(deposit_plan_call, "direction ", d, " has origin ", geometry.origin[d], " and spacing ", spacing,
            "; give a finite origin and a positive spacing");
   }
-  if (options.drift < 0 || options.drift > max_distance) fail(deposit_plan_call, "the drift is ", options.drift, "; use 0 to ", max_distance);
+  if (options.drift < 0 || options.drift > max_distance)
+    fail(deposit_plan_call, "the drift is ", options.drift, "; use 0 to ", max_distance);
   if (std::min(reach.below, reach.above) < 0 || distance() > max_distance)
-    fail(deposit_plan_call, "the reach is ", reach.below, " below and ", reach.above, " above; use 0 to ", max_distance);
-  if (options.strategy == Strategy::PerBox) fail(deposit_plan_call, "PerBox is a strategy of sum_boundary; use Auto, Coloring or GatherSort");
+    fail(deposit_plan_call, "the reach is ", reach.below, " below and ", reach.above, " above; use 0 to ",
+         max_distance);
+  if (options.strategy == Strategy::PerBox)
+    fail(deposit_plan_call, "PerBox is a strategy of sum_boundary; use Auto, Coloring or GatherSort");
   if (options.component_walls.empty()) check_walls(layout, options.walls);
   for (const auto& walls : options.component_walls) check_walls(layout, walls);
   const std::int64_t far = options.drift + distance();
@@ -50,9 +56,12 @@ void DepositSettings::check(const LayoutData& layout) const {
 
 std::uint64_t DepositSettings::digest() const {
   Digest sum;
-  sum.add(order, reach.below, reach.above, options.drift, options.drop_in_holes).add_all(options.walls.low).add_all(options.walls.high);
+  sum.add(order, reach.below, reach.above, options.drift, options.drop_in_holes)
+      .add_all(options.walls.low)
+      .add_all(options.walls.high);
   for (const auto& walls : options.component_walls) sum.add_all(walls.low).add_all(walls.high);
-  for (int d = 0; d < 3; ++d) sum.add(std::bit_cast<std::uint64_t>(geometry.origin[d] + 0.0), std::bit_cast<std::uint64_t>(geometry.spacing[d]));
+  for (int d = 0; d < 3; ++d)
+    sum.add(std::bit_cast<std::uint64_t>(geometry.origin[d] + 0.0), std::bit_cast<std::uint64_t>(geometry.spacing[d]));
   return sum.value();
 }
 
@@ -77,7 +86,8 @@ Frame DepositSettings::frame_for(const LayoutData& layout) const {
 void DepositSettings::list_rules(const FieldPart& field, std::vector<ComponentRule>& rules) const {
   const auto& each = options.component_walls;
   if (!each.empty() && static_cast<int>(each.size()) != field.count)
-    fail(deposit_call, "the field has ", field.count, " components, but the plan has walls for ", each.size(), "; give component_walls one entry for each");
+    fail(deposit_call, "the field has ", field.count, " components, but the plan has walls for ", each.size(),
+         "; give component_walls one entry for each");
   rules.assign(field.count, {});
   for (int c = 0; c < field.count; ++c) {
     const Walls<3>& walls = each.empty() ? options.walls : each[c];
@@ -101,7 +111,8 @@ Halo DepositSettings::halo_for(const std::vector<ComponentRule>& rules, int dime
   return halo;
 }
 
-std::string describe(const Fault& fault, const LayoutData& layout, const DepositSettings& settings, const Lists& lists, int components) {
+std::string describe(const Fault& fault, const LayoutData& layout, const DepositSettings& settings, const Lists& lists,
+                     int components) {
   const int dimensions = layout.dimensions;
   std::string who = "a sink";
   std::string home = "every box of this rank";
@@ -119,17 +130,24 @@ std::string describe(const Fault& fault, const LayoutData& layout, const Deposit
   const int drift = settings.options.drift;
   switch (fault.kind) {
     case OutsideDomain:
-      return text(who, " is at ", given, ", which is not within the drift of ", drift, " from the domain; wrap or remove it, or check the geometry");
+      return text(who, " is at ", given, ", which is not within the drift of ", drift,
+                  " from the domain; wrap or remove it, or check the geometry");
     case OutsideBox:
-      return text(who, " is in cell ", index, ", past the drift of ", drift, " from ", home, "; redistribute the particles, or raise the option drift");
+      return text(who, " is in cell ", index, ", past the drift of ", drift, " from ", home,
+                  "; redistribute the particles, or raise the option drift");
     case PastReach:
-      return text(who, " adds a term at ", given, " from its cell, past the reach of ", settings.reach.below, " below and ", settings.reach.above, " above; give the plan a larger Reach");
+      return text(who, " adds a term at ", given, " from its cell, past the reach of ", settings.reach.below,
+                  " below and ", settings.reach.above, " above; give the plan a larger Reach");
     case InHole:
-      return text(who, " adds a term at ", index, ", which is in no box; move the particle, or set the option drop_in_holes");
+      return text(who, " adds a term at ", index,
+                  ", which is in no box; move the particle, or set the option drop_in_holes");
     case NoSuchComponent:
-      return text(who, " adds to component ", fault.component, ", but the field has ", components, "; components count from 0");
+      return text(who, " adds to component ", fault.component, ", but the field has ", components,
+                  "; components count from 0");
     default:
-      return text(who, " adds a term at ", index, ", past the drift and reach of this rank's boxes; redistribute the particles, or give the plan a larger Reach");
+      return text(who, " adds a term at ", index,
+                  ", past the drift and reach of this rank's boxes; redistribute the particles, or give the plan a "
+                  "larger Reach");
   }
 }
 

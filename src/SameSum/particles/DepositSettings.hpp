@@ -32,6 +32,7 @@ struct DepositSettings {
 };
 
 /// Puts what a kernel reported into the caller's words.
-std::string describe(const Fault& fault, const LayoutData& layout, const DepositSettings& settings, const Lists& lists, int components);
+std::string describe(const Fault& fault, const LayoutData& layout, const DepositSettings& settings, const Lists& lists,
+                     int components);
 
 }  // namespace SameSum::Impl

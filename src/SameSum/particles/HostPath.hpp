@@ -48,7 +48,8 @@ class HostPath {
 struct CacheOutlet : Reporter {
   TermCache& cache;
 
-  KOKKOS_FORCEINLINE_FUNCTION void add([[maybe_unused]] const Index& index, [[maybe_unused]] int component, [[maybe_unused]] double term) const {
+  KOKKOS_FORCEINLINE_FUNCTION void add([[maybe_unused]] const Index& index, [[maybe_unused]] int component,
+                                       [[maybe_unused]] double term) const {
     KOKKOS_IF_ON_HOST((cache.add(index, component, term);))
   }
 };
@@ -56,14 +57,17 @@ struct CacheOutlet : Reporter {
 struct WriterOutlet : Reporter {
   const HostWriter& writer;
 
-  KOKKOS_FORCEINLINE_FUNCTION void add([[maybe_unused]] const Index& index, [[maybe_unused]] int component, [[maybe_unused]] double term) const {
-    KOKKOS_IF_ON_HOST((writer.add_term(index.minus<3>(writer.target().frame.first_index).narrowed(), component, term, particle);))
+  KOKKOS_FORCEINLINE_FUNCTION void add([[maybe_unused]] const Index& index, [[maybe_unused]] int component,
+                                       [[maybe_unused]] double term) const {
+    KOKKOS_IF_ON_HOST(
+        (writer.add_term(index.minus<3>(writer.target().frame.first_index).narrowed(), component, term, particle);))
   }
 };
 
 /// Runs the user's kernel once for each particle, for all components.
 template <class Source>
-void run_kernel_on_host(const Source& source, HostPath::Worker& worker, const Job& job, std::int64_t first, std::int64_t last) {
+void run_kernel_on_host(const Source& source, HostPath::Worker& worker, const Job& job, std::int64_t first,
+                        std::int64_t last) {
   constexpr int dimensions = Source::dimensions;
   for_each_list_part(job.lists, first, last, [&](int number, std::int64_t begin, std::int64_t end) {
     const auto& list = job.lists.object<typename Source::List>(number);

@@ -30,8 +30,10 @@ struct HostReader {
 
  private:
   template <class List>
-  static void prefetch_from([[maybe_unused]] const void* list, [[maybe_unused]] std::int64_t first, [[maybe_unused]] int count) {
-    if constexpr (requires { static_cast<const List*>(list)->prefetch(first, count); }) static_cast<const List*>(list)->prefetch(first, count);
+  static void prefetch_from([[maybe_unused]] const void* list, [[maybe_unused]] std::int64_t first,
+                            [[maybe_unused]] int count) {
+    if constexpr (requires { static_cast<const List*>(list)->prefetch(first, count); })
+      static_cast<const List*>(list)->prefetch(first, count);
   }
 
   template <int Dim, class List>
@@ -41,7 +43,9 @@ struct HostReader {
     double* __restrict values = to.values;
     bool* __restrict active = to.is_active;
     const std::int64_t stride = to.stride;
-    const auto weight = [&](int n, int c) { return widened(ParticleTraits<List>::weight(list, first + n, first_component + c)); };
+    const auto weight = [&](int n, int c) {
+      return widened(ParticleTraits<List>::weight(list, first + n, first_component + c));
+    };
     for (int n = 0; n < count; ++n) {
       const bool is_there = active[n] = is_active(list, first + n);
       if (!is_there) continue;

@@ -10,7 +10,8 @@ namespace SameSum::Impl {
 template <int Shape = 0, class Visit>
 void with_shape(int dimensions, int order, const Visit& visit) {
   constexpr int orders = 5;
-  if (Shape == (dimensions - 1) * orders + order) return visit.template operator()<Shape / orders + 1, Shape % orders>();
+  if (Shape == (dimensions - 1) * orders + order)
+    return visit.template operator()<Shape / orders + 1, Shape % orders>();
   if constexpr (Shape + 1 < 3 * orders) with_shape<Shape + 1>(dimensions, order, visit);
 }
 
@@ -36,35 +37,35 @@ struct HostSplineSource {
   static constexpr int shares = 1;
   static constexpr bool may_exceed_scratch = false;
   static constexpr int teams_per_processor = 1;
-  static constexpr int headroom = 13;
+  static constexpr int window_words = wide_window_words;
+  static constexpr int headroom = 14;
   static constexpr int room_above = 2;
   static constexpr int depth = spline_depth(3, 3);
   static constexpr int least_limbs = 4;
   HostReader reader;
 
-  /// A particle's position, and one of its weights.
-  struct Copy {
-    double raw[3];
-    double weight;
-    bool is_active;
-  };
+  using Cursor = RequestCursor<List>;
 
-  [[nodiscard]] KOKKOS_FUNCTION Copy copy_of([[maybe_unused]] const Frame& frame, [[maybe_unused]] const List& list, [[maybe_unused]] std::int64_t i, [[maybe_unused]] int component) const {
+  [[nodiscard]] KOKKOS_FUNCTION Loaded copy_of([[maybe_unused]] const Frame& frame, [[maybe_unused]] const List& list,
+                                               [[maybe_unused]] std::int64_t i, [[maybe_unused]] int component) const {
     double values[4] = {};
-    Copy copy{};
+    Loaded copy{};
     KOKKOS_IF_ON_HOST((reader.load(&list, frame, i, 1, component, 1, {values, 1, &copy.is_active});))
     for (int d = 0; d < reader.dimensions; ++d) copy.raw[d] = values[d];
     copy.weight = values[reader.dimensions];
     return copy;
   }
 
-  KOKKOS_FUNCTION bool read(const Target& target, const List& list, std::int64_t i, std::int64_t particle, Located& located) const {
-    const Copy copy = copy_of(target.frame, list, i, 0);
+  KOKKOS_FUNCTION bool read(const Target& target, const List& list, std::int64_t i, std::int64_t particle,
+                            Located& located) const {
+    const Loaded copy = copy_of(target.frame, list, i, 0);
     return copy.is_active && locate_or_report<3>(target, copy.raw, reader.is_in_cells, particle, located);
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION auto loader(const Frame& frame, const List& list, std::int64_t first, int component) const {
-    return [this, &frame, &list, first, component](int n) { return copy_of(frame, list, first + n, component); };
+  static KOKKOS_FUNCTION Cursor cursor_at(const List& list, const Request& first) { return {&list, first}; }
+
+  [[nodiscard]] KOKKOS_FUNCTION Loaded load(const Frame& frame, const Cursor& cursor, int n) const {
+    return copy_of(frame, *cursor.list, cursor.first.index + n, cursor.first.component);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION bool is_in_cells() const { return reader.is_in_cells; }
@@ -74,14 +75,19 @@ struct HostSplineSource {
   }
 
   template <class Outlet>
-  KOKKOS_FUNCTION void all_terms(const Job& /*unused*/, const List& /*unused*/, [[maybe_unused]] const Request& request, [[maybe_unused]] const Located& located, [[maybe_unused]] double weight, int /*thread*/, [[maybe_unused]] Outlet& outlet) const {
-    KOKKOS_IF_ON_HOST((const SplineTermList terms(reader.dimensions, reader.order, weight, located, request.nodal);
-                       for (int n = 0; n < terms.count; ++n) outlet.add(terms.entries[n].point, terms.entries[n].term);))
+  KOKKOS_FUNCTION void all_terms(const Job& /*unused*/, [[maybe_unused]] const Cursor& cursor, int /*n*/,
+                                 [[maybe_unused]] const Located& located, [[maybe_unused]] double weight,
+                                 int /*thread*/, [[maybe_unused]] Outlet& outlet) const {
+    KOKKOS_IF_ON_HOST(
+        (const SplineTermList terms(reader.dimensions, reader.order, weight, located, cursor.first.nodal);
+         for (int n = 0; n < terms.count; ++n) outlet.add(terms.entries[n].point, terms.entries[n].term);))
   }
 
   template <class Outlet>
-  KOKKOS_FUNCTION void some_terms(const Job& job, const List& list, const Request& request, const Located& located, int /*first*/, int /*step*/, Outlet& outlet) const {
-    all_terms(job, list, request, located, copy_of(job.target.frame, list, request.index, request.component).weight, 0, outlet);
+  KOKKOS_FUNCTION void some_terms(const Job& job, const List& list, const Request& request, const Located& located,
+                                  int /*first*/, int /*step*/, Outlet& outlet) const {
+    all_terms(job, {&list, request}, 0, located,
+              copy_of(job.target.frame, list, request.index, request.component).weight, 0, outlet);
   }
 };
 

@@ -81,7 +81,9 @@ void HostWriter::add_term(const Point& point, int component, double term, std::i
   add_one(point, component, term, particle);
 }
 
-void HostWriter::add_sum(const Point& point, int component, const Scaled<3>& sum) const { add_one(point, component, sum, -1); }
+void HostWriter::add_sum(const Point& point, int component, const Scaled<3>& sum) const {
+  add_one(point, component, sum, -1);
+}
 
 void HostWriter::add_digits(const Span& span, int component, int first_limb, unsigned used) {
   if (used == 0) return;
@@ -93,7 +95,9 @@ void HostWriter::add_digits(const Span& span, int component, int first_limb, uns
     }
   };
   Span part{};
-  for_each_cut(2, part, [&] { for_each_cut(1, part, [&] { for_each_cut(0, part, [&] { add_part(span, part, component, first_limb, used); }); }); });
+  for_each_cut(2, part, [&] {
+    for_each_cut(1, part, [&] { for_each_cut(0, part, [&] { add_part(span, part, component, first_limb, used); }); });
+  });
 }
 
 void HostWriter::add_part(const Span& span, const Span& part, int component, int first_limb, unsigned used) {
@@ -116,11 +120,18 @@ void HostWriter::add_part(const Span& span, const Span& part, int component, int
   if (slot < 0) return;
 
   const Span block = target.blocks.span_of(slot);
-  const Overlay overlay{part.extent, span.index_of(part.lo), span.extent[0], span.extent[0] * span.extent[1],
-                        block.index_of(corner), block.extent[0], block.extent[0] * block.extent[1]};
+  const Overlay overlay{part.extent,
+                        span.index_of(part.lo),
+                        span.extent[0],
+                        span.extent[0] * span.extent[1],
+                        block.index_of(corner),
+                        block.extent[0],
+                        block.extent[0] * block.extent[1]};
   if (target.blocks.marks_of[slot] >= 0) {
     overlay.for_each([&](auto /*n*/, auto in_window, auto in_page) {
-      if (!target.blocks.has(Hole, slot, static_cast<int>(in_page)) && !target.blocks.has(Unreachable, slot, static_cast<int>(in_page))) return;
+      if (!target.blocks.has(Hole, slot, static_cast<int>(in_page)) &&
+          !target.blocks.has(Unreachable, slot, static_cast<int>(in_page)))
+        return;
       std::uint64_t any = 0;
       for (int d = lowest; d < end; ++d) any |= digits_[d * max_points + in_window];
       if (any != 0) add_alone(span.point_at(in_window));
@@ -144,7 +155,8 @@ void HostWriter::add_part(const Span& span, const Span& part, int component, int
     std::uint64_t* page = target.pages.page_for(account, first_limb + d);
     if (is_plain) {
       return overlay.for_each([&](auto /*n*/, auto in_window, auto in_page) {
-        page[in_page] = Kokkos::bit_cast<std::uint64_t>(Kokkos::bit_cast<double>(page[in_page]) + Kokkos::bit_cast<double>(digits[in_window]));
+        page[in_page] = Kokkos::bit_cast<std::uint64_t>(Kokkos::bit_cast<double>(page[in_page]) +
+                                                        Kokkos::bit_cast<double>(digits[in_window]));
       });
     }
     overlay.for_each([&](auto n, auto in_window, auto in_page) {

@@ -9,9 +9,12 @@ namespace SameSum::Impl {
 template <class Exec>
 class Launcher {
  public:
+  [[nodiscard]] virtual int teams_per_processor() const = 0;
   virtual void deposit_runs(const Exec& exec, const Job& job, const Batch& batch) const = 0;
-  virtual void find_slots(const Exec& exec, const Job& job, const Batch& batch, int* slots, int* counts) const = 0;
-  virtual void deposit_bins(const Exec& exec, const Job& job, const Batch& batch, const Bins& bins, int teams) const = 0;
+  virtual void find_slots(const Exec& exec, const Job& job, const Batch& batch, int* slots,
+                          KeyCounters counters) const = 0;
+  virtual void deposit_bins(const Exec& exec, const Job& job, const Batch& batch, const Bins& bins,
+                            int teams) const = 0;
   virtual void list_terms(const Exec& exec, const Job& job, const Batch& batch, const TermList& terms) const = 0;
 
  protected:
@@ -23,24 +26,30 @@ class LauncherFor final : public Launcher<Exec> {
  public:
   explicit LauncherFor(const Source& source) : source_(source) {}
 
+  [[nodiscard]] int teams_per_processor() const override { return Source::teams_per_processor; }
+
   /// The host has its own path for this.
-  void deposit_runs([[maybe_unused]] const Exec& exec, [[maybe_unused]] const Job& job, [[maybe_unused]] const Batch& batch) const override {
-    if constexpr (!runs_on_host<Exec>) for_each_team<tile_threads, Source::teams_per_processor>("SameSum::deposit::runs", exec, batch.runs,
-                                   TileKernel<Source, false>{source_, job, batch, {}});
+  void deposit_runs([[maybe_unused]] const Exec& exec, [[maybe_unused]] const Job& job,
+                    [[maybe_unused]] const Batch& batch) const override {
+    if constexpr (!runs_on_host<Exec>)
+      for_each_team<tile_threads, Source::teams_per_processor>("SameSum::deposit::runs", exec, batch.runs,
+                                                               TileKernel<Source, false>{source_, job, batch, {}});
   }
 
-  void find_slots(const Exec& exec, const Job& job, const Batch& batch,
-                  int* slots,  // NOLINT(readability-non-const-parameter): the kernel writes both
-                  int* counts) const override {  // NOLINT(readability-non-const-parameter)
-    for_each_team<list_threads>("SameSum::deposit::find_slots", exec, batch.runs, KeyKernel<Source>{source_, job, batch, slots, counts});
+  void find_slots(const Exec& exec, const Job& job, const Batch& batch, int* slots,
+                  KeyCounters counters) const override {
+    for_each_team<list_threads>("SameSum::deposit::find_slots", exec, batch.runs,
+                                KeyKernel<Source>{source_, job, batch, slots, counters});
   }
 
   void deposit_bins(const Exec& exec, const Job& job, const Batch& batch, const Bins& bins, int teams) const override {
-    for_each_team<tile_threads, Source::teams_per_processor>("SameSum::deposit::bins", exec, teams, TileKernel<Source, true>{source_, job, batch, bins});
+    for_each_team<tile_threads, Source::teams_per_processor>("SameSum::deposit::bins", exec, teams,
+                                                             TileKernel<Source, true>{source_, job, batch, bins});
   }
 
   void list_terms(const Exec& exec, const Job& job, const Batch& batch, const TermList& terms) const override {
-    for_each_team<list_threads>("SameSum::deposit::list_terms", exec, batch.runs, GatherKernel<Source>{source_, job, batch, terms});
+    for_each_team<list_threads>("SameSum::deposit::list_terms", exec, batch.runs,
+                                GatherKernel<Source>{source_, job, batch, terms});
   }
 
  private:

@@ -10,8 +10,8 @@ inline constexpr int list_threads = 256;
 
 /// Calls `visit(n, list, request, located)` for each postponed particle of the team's run that is where it may be.
 template <class Source, class Team, class Visit, class Skip>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_valid(const Team& team, const Source& source, const Job& job, const Batch& batch,
-                                                const Visit& visit, const Skip& skip) {
+KOKKOS_FORCEINLINE_FUNCTION void for_each_valid(const Team& team, const Source& source, const Job& job,
+                                                const Batch& batch, const Visit& visit, const Skip& skip) {
   const Run run = job.lists.run(batch.first_run + team.league_rank());
   const auto& list = job.lists.object<typename Source::List>(run.list);
   const ListHeader header = job.lists.headers[run.list];
@@ -35,15 +35,15 @@ struct KeyKernel {
   Job job;
   Batch batch;
   int* slots;
-  int* counts;
+  KeyCounters counters;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     for_each_valid(
         team, source, job, batch,
         [&](int n, const auto& /*list*/, const Request& /*request*/, const Located& located) {
-          slots[n] = job.target.blocks.slot_of(job.target.home_of(located.cell));
-          Kokkos::atomic_inc(&counts[slots[n]]);
+          const int slot = slots[n] = job.target.blocks.slot_of(job.target.home_of(located.cell));
+          Kokkos::atomic_inc(counters.of(slot));
         },
         [&](int n) { slots[n] = -1; });
   }
@@ -53,9 +53,12 @@ struct ListOutlet : Reporter {
   const TermList& list;
   int component;
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(const Point& point, double term) const { append(target, list, point, component, term, particle); }
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Point& point, double term) const {
+    append(target, list, point, component, term, particle);
+  }
 
-  static SAMESUM_OUT_OF_LINE void append(const Target& target, const TermList& list, Point point, int component, double term, std::int64_t particle) {
+  static SAMESUM_OUT_OF_LINE void append(const Target& target, const TermList& list, Point point, int component,
+                                         double term, std::int64_t particle) {
     if (is_nothing(term)) return;
     const auto address = target.address_of(point, component, particle);
     if (address.offset >= 0 && !list.append({address.is_negated ? -term : term, address.account, address.offset}))

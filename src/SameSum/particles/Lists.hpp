@@ -6,7 +6,7 @@
 // The particles of one call, numbered through all its lists, and cut into runs that one team takes.
 namespace SameSum::Impl {
 
-inline constexpr int max_run_length = 1 << 13;
+inline constexpr int max_run_length = 1 << 14;
 
 struct ListHeader {
   std::int64_t first_particle;
@@ -16,10 +16,10 @@ struct ListHeader {
   int padding;
 };
 
-/// A particle's cell, and how far into it the particle lies, from 0 to 1.
+/// A particle's position in cells, and its cell.
 struct Located {
   Point cell;
-  double fraction[3];
+  double u[3];
 };
 
 struct Run {
@@ -62,35 +62,41 @@ struct Lists {
   [[nodiscard]] KOKKOS_FUNCTION Run run(std::int64_t number) const {
     const int list = list_with(&ListHeader::first_run, number);
     const std::int64_t first = headers[list].first_particle + (number - headers[list].first_run) * run_length;
-    return {list, static_cast<int>(Kokkos::min<std::int64_t>(run_length, headers[list + 1].first_particle - first)), first};
+    return {list, static_cast<int>(Kokkos::min<std::int64_t>(run_length, headers[list + 1].first_particle - first)),
+            first};
   }
 
   /// Whether care_for can only answer Windows, for a cell within the list's own.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool trusts_own_cells() const { return !checks_foreign_cells && !checks_holes; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool trusts_own_cells() const {
+    return !checks_foreign_cells && !checks_holes;
+  }
 
   /// Whether a cell among the list's own is sure to get Windows from care_for.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_ordinary(const Target& target, const Point& cell) const {
-    if (trusts_own_cells()) return true;
     const int slot = Span{{}, target.frame.cells}.holds(cell) ? target.blocks.slot_of(cell) : -1;
     const int offset = target.blocks.offset_of(cell);
-    return slot >= 0 && !(checks_foreign_cells && target.blocks.has(Foreign, slot, offset)) && !(checks_holes && target.blocks.has(NearHole, slot, offset));
+    return slot >= 0 && !(checks_foreign_cells && target.blocks.has(Foreign, slot, offset)) &&
+           !(checks_holes && target.blocks.has(NearHole, slot, offset));
   }
 
   /// Reports a particle that is not where its list says. The cell must be near the domain.
   template <int Dim>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Care care_for(const Target& target, const ListHeader& header, const Point& cell, std::int64_t particle) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Care care_for(const Target& target, const ListHeader& header,
+                                                          const Point& cell, std::int64_t particle) const {
     if (trusts_own_cells() && header.cells.holds<Dim>(cell)) [[likely]]
       return Care::Windows;
     return look_closer(target, header.cells, cell, particle, checks_foreign_cells, checks_holes);
   }
 
  private:
-  static SAMESUM_OUT_OF_LINE Care look_closer(const Target& target, Span allowed, Point cell, std::int64_t particle, bool checks_foreign_cells, bool checks_holes) {
+  static SAMESUM_OUT_OF_LINE Care look_closer(const Target& target, Span allowed, Point cell, std::int64_t particle,
+                                              bool checks_foreign_cells, bool checks_holes) {
     bool is_allowed = true;
     for (int d = 0; d < 3; ++d) {
       const int period = target.frame.period[d];
       int distance = cell[d] - allowed.lo[d];
-      if (period != 0 && (distance < 0 || distance >= allowed.extent[d])) distance = distance % period + (distance % period < 0 ? period : 0);
+      if (period != 0 && (distance < 0 || distance >= allowed.extent[d]))
+        distance = distance % period + (distance % period < 0 ? period : 0);
       is_allowed = is_allowed && distance >= 0 && distance < allowed.extent[d];
     }
     if (is_allowed) {
@@ -144,15 +150,16 @@ struct Batch {
   std::int64_t first_particle;
   int runs;
   int particles;
-  int* strays;  // from each run's start: the places in it of particles that no window took
-  int* postponed;         // how many of each run's strays are left for binning; null if all particles are
+  int* strays;     // from each run's start: the places in it of particles that no window took
+  int* postponed;  // how many of each run's strays are left for binning; null if all particles are
 
   /// Calls `visit(n, particle)` for a run's postponed particles, with numbers in the batch.
   template <class Team, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_postponed(const Team& team, const Run& run, const Visit& visit) const {
     const int count = postponed != nullptr ? postponed[team.league_rank()] : run.count;
     const int first = static_cast<int>(run.first_particle - first_particle);
-    for (int n = team.team_rank(); n < count; n += team.team_size()) visit(first + n, first + (count == run.count ? n : strays[first + n]));
+    for (int n = team.team_rank(); n < count; n += team.team_size())
+      visit(first + n, first + (count == run.count ? n : strays[first + n]));
   }
 };
 

@@ -38,15 +38,28 @@ struct ProbeOutlet {
   static KOKKOS_FORCEINLINE_FUNCTION void refuse(FaultKind /*unused*/, int /*unused*/, const Index& /*unused*/) {}
 };
 
-/// Adds to a window, which holds the points of a span from `first_point` on. It makes no call, so that the loop
+/// Which points a window holds: a point's index there is `origin` plus its coordinates times the strides.
+struct alignas(16) WindowMap {
+  unsigned origin;
+  unsigned stride[3];
+
+  /// For the points of a span from `first_point` on.
+  static KOKKOS_FUNCTION WindowMap of(const Span& span, int first_point) {
+    WindowMap map{0U - first_point,
+                  {1, static_cast<unsigned>(span.extent[0]), static_cast<unsigned>(span.extent[0] * span.extent[1])}};
+    for (int d = 0; d < 3; ++d) map.origin -= span.lo[d] * map.stride[d];
+    return map;
+  }
+};
+
+/// Adds to a window. It makes no call, so that the loop
 /// around it keeps its registers: at the first term that it cannot take it stops, and a DirectOutlet does the rest.
-template <class Window>
+template <class Window, bool SpanMayExceedIt>
 struct WindowOutlet {
   static constexpr int most_terms = 511;
 
   const Window& window;
-  const Span& span;
-  int first_point;
+  WindowMap map;
   int taken = 0;
   bool has_stopped = false;
 
@@ -55,21 +68,25 @@ struct WindowOutlet {
     has_stopped |= (!is_held && !is_nothing(term)) || taken == most_terms;
     if (has_stopped) return;
     ++taken;
-    const int index = span.index_of(point) - first_point;
-    if (is_held && static_cast<unsigned>(index) < Window::capacity) window.add(index, term);
+    const unsigned index = index_along(0, point[0]) + index_along(1, point[1]) + index_along(2, point[2]);
+    if (is_held) add_at(index, term);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void refuse(FaultKind /*unused*/, int /*unused*/, const Index& /*unused*/) { has_stopped = true; }
+  KOKKOS_FORCEINLINE_FUNCTION void refuse(FaultKind /*unused*/, int /*unused*/, const Index& /*unused*/) {
+    has_stopped = true;
+  }
 
-  /// For a source that checks all its terms at once, and whose span always fits.
+  /// For a source that checks all its terms at once.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool takes_all(double least, double most) {
     has_stopped = !(window.holds(least) && window.holds(most)) && !is_nothing(most);
     return !has_stopped;
   }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int index_along(int d, int coordinate) const {
-    return (coordinate - span.lo[d]) * (d == 0 ? 1 : d == 1 ? span.extent[0] : span.extent[0] * span.extent[1]);
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned index_along(int d, unsigned coordinate) const {
+    return d == 0 ? map.origin + coordinate : coordinate * map.stride[d];
   }
-  KOKKOS_FORCEINLINE_FUNCTION void add_at(int index, double term) const { window.add(index, term); }
+  KOKKOS_FORCEINLINE_FUNCTION void add_at(unsigned index, double term) const {
+    if (!SpanMayExceedIt || index < Window::capacity) window.add(static_cast<int>(index), term);
+  }
 };
 
 }  // namespace SameSum::Impl

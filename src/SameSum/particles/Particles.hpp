@@ -7,6 +7,7 @@
 #include <string>
 
 #include "SameSum/support/Error.hpp"
+#include "SameSum/support/Spaces.hpp"
 
 namespace SameSum {
 
@@ -55,7 +56,8 @@ class Particles {
   template <class Positions, class Weights = double>
   explicit Particles(const Positions& positions, const Weights& weights = 1.0) {
     if constexpr (Kokkos::is_view_v<Positions>) {
-      static_assert(Positions::rank() == 1 || Positions::rank() == 2, "SameSum::Particles: positions are (particle, direction)");
+      static_assert(Positions::rank() == 1 || Positions::rank() == 2,
+                    "SameSum::Particles: positions are (particle, direction)");
       size_ = least_size_ = positions.extent(0);
       directions_ = static_cast<int>(Positions::rank() == 1 ? 1 : positions.extent(1));
       for (int d = 0; d < 3 && d < directions_; ++d) set_axis(d, positions, d * stride_of(positions, 1));
@@ -65,7 +67,8 @@ class Particles {
       for (int d = 0; d < 3 && d < directions_; ++d) set_axis(d, positions[d], 0);
     }
     if constexpr (Kokkos::is_view_v<Weights>) {
-      static_assert(Weights::rank() == 1 || Weights::rank() == 2, "SameSum::Particles: weights are (particle, component)");
+      static_assert(Weights::rank() == 1 || Weights::rank() == 2,
+                    "SameSum::Particles: weights are (particle, component)");
       note_view(weights);
       weights_ = weights.data();
       weight_stride_ = stride_of(weights, 0);
@@ -89,14 +92,16 @@ class Particles {
   /// One component of the particles from `first` on, which a kernel can hold in few registers.
   class Slice {
    public:
-    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Position position(std::int64_t n, int direction) const { return at(axes_[direction], n, steps_[direction]); }
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Position position(std::int64_t n, int direction) const {
+      return at(axes_[direction], n, steps_[direction]);
+    }
     [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Weight weight(int n) const { return at(weights_, n, steps_[3]); }
 
    private:
     friend Particles;
     template <class T>
     static KOKKOS_FORCEINLINE_FUNCTION T at(const T* first, std::int64_t n, int bytes) {
-      return *reinterpret_cast<const T*>(reinterpret_cast<const char*>(first) + n * bytes);
+      return Impl::read_once(reinterpret_cast<const T*>(reinterpret_cast<const char*>(first) + n * bytes));
     }
 
     const Position* axes_[3];
@@ -110,7 +115,8 @@ class Particles {
       slice.axes_[d] = axes_[d] + first * axis_strides_[d];
       slice.steps_[d] = static_cast<int>(axis_strides_[d] * sizeof(Position));
     }
-    slice.weights_ = weights_ != nullptr ? weights_ + first * weight_stride_ + component * component_stride_ : &common_weight_;
+    slice.weights_ =
+        weights_ != nullptr ? weights_ + first * weight_stride_ + component * component_stride_ : &common_weight_;
     slice.steps_[3] = static_cast<int>(weight_stride_ * sizeof(Weight));
     return slice;
   }
@@ -120,7 +126,8 @@ class Particles {
     const auto fetch = [&](const auto* values, std::int64_t stride) {
       constexpr std::int64_t per_line = 64 / sizeof(*values);
       if (values != nullptr)
-        for (auto at = first * stride; at < (first + count) * stride; at += std::max(per_line, stride)) __builtin_prefetch(values + at, 0, 2);
+        for (auto at = first * stride; at < (first + count) * stride; at += std::max(per_line, stride))
+          __builtin_prefetch(values + at, 0, 2);
     };
     for (int d = 0; d < 3; ++d) fetch(axes_[d], axis_strides_[d]);
     fetch(weights_, weight_stride_);
@@ -128,9 +135,11 @@ class Particles {
 
   /// What is wrong with the Views, or nothing. The constructor does not throw, since only some ranks might.
   [[nodiscard]] std::string fault(int dimensions) const {
-    if (least_size_ != size_) return Impl::text("its Views hold from ", least_size_, " to ", size_, " particles; give them one length");
+    if (least_size_ != size_)
+      return Impl::text("its Views hold from ", least_size_, " to ", size_, " particles; give them one length");
     if (size_ > 0 && directions_ < dimensions)
-      return Impl::text("its positions have ", directions_, " directions, but the mesh has ", dimensions, "; give them as (particle, direction)");
+      return Impl::text("its positions have ", directions_, " directions, but the mesh has ", dimensions,
+                        "; give them as (particle, direction)");
     if (size_ > 1 && std::max({axis_strides_[0], axis_strides_[1], axis_strides_[2], weight_stride_}) >= 1 << 27)
       return "its Views have a stride past the limit of 2^27 between particles; copy them to denser ones";
     return {};
@@ -144,8 +153,9 @@ class Particles {
 
   template <class View>
   void note_view(const View& view) {
-    static_assert(Kokkos::SpaceAccessibility<typename MemorySpace::execution_space, typename View::memory_space>::accessible,
-                  "SameSum::Particles: the positions and weights are in different memory spaces");
+    static_assert(
+        Kokkos::SpaceAccessibility<typename MemorySpace::execution_space, typename View::memory_space>::accessible,
+        "SameSum::Particles: the positions and weights are in different memory spaces");
     size_ = std::max<std::size_t>(size_, view.extent(0));
     least_size_ = std::min<std::size_t>(least_size_, view.extent(0));
   }

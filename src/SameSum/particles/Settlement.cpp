@@ -53,7 +53,8 @@ void Settlement<Exec>::pack(const Exec& exec, const Target& target) {
   counts_.reserve(peers);
   counts_on_host_.reserve(peers);
   zero_bytes(exec, counts_.data(), peers * word_bytes);
-  for_each_index("SameSum::deposit::measure", exec, header_count, MeasureLinks{target, outgoing_.data(), headers_.data(), counts_.data()});
+  for_each_index("SameSum::deposit::measure", exec, header_count,
+                 MeasureLinks{target, outgoing_.data(), headers_.data(), counts_.data()});
   copy_bytes<Host, Space>(exec, counts_on_host_.data(), counts_.data(), peers * word_bytes);
   exec.fence("SameSum::deposit (the host lays out the messages)");
 
@@ -70,8 +71,8 @@ void Settlement<Exec>::pack(const Exec& exec, const Target& target) {
   sent_.reserve(with_room_to_grow(end_of(sends_), sent_.capacity()));
   copy_bytes<Space, Host>(exec, starts_.data(), starts_on_host_.data(), 2 * peers * word_bytes);
   for_each_team<PackLinks::threads>("SameSum::deposit::pack", exec, header_count,
-                                    PackLinks{target, outgoing_.data(), headers_.data(), starts_.data(), static_cast<int>(peers),
-                                              reinterpret_cast<std::uint64_t*>(sent_.data())});
+                                    PackLinks{target, outgoing_.data(), headers_.data(), starts_.data(),
+                                              static_cast<int>(peers), reinterpret_cast<std::uint64_t*>(sent_.data())});
   if (is_staged_) {
     sent_on_host_.reserve(sent_.capacity());
     copy_bytes<Host, Space>(exec, sent_on_host_.data(), sent_.data(), end_of(sends_));
@@ -89,7 +90,8 @@ void Settlement<Exec>::announce(const char* call, std::uint64_t digest) {
   receives_.clear();
   for (std::size_t p = 0; p < notices_in_.size(); ++p) {
     if (notices_in_[p].digest != digest)
-      fail(call, "ranks ", comm_.rank(), " and ", blocks_.peers[p], " differ in the op or the components; give every rank the same");
+      fail(call, "ranks ", comm_.rank(), " and ", blocks_.peers[p],
+           " differ in the op or the components; give every rank the same");
     receives_.push_back({blocks_.peers[p], end_of(receives_), notices_in_[p].bytes});
   }
   received_.reserve(with_room_to_grow(end_of(receives_), received_.capacity()));
@@ -109,15 +111,20 @@ void Settlement<Exec>::settle(const char* call, const Exec& exec, const Target& 
     copy_bytes<Space, Host>(exec, starts_.data() + 2 * peers, starts_on_host_.data() + 2 * peers, peers * word_bytes);
   }
 
-  const Arrivals arrivals{incoming_.data(), arrivals_.data(), first_arrival_.data(), receiving_slots_.data(),
-                          static_cast<int>(receiving_slots_.size()), starts_.data() + 2 * peers,
+  const Arrivals arrivals{incoming_.data(),
+                          arrivals_.data(),
+                          first_arrival_.data(),
+                          receiving_slots_.data(),
+                          static_cast<int>(receiving_slots_.size()),
+                          starts_.data() + 2 * peers,
                           reinterpret_cast<const std::uint64_t*>(received_.data())};
   Point axis_of{};
   for (int axis = 0; axis < 3; ++axis) axis_of[field.data->order[axis]] = axis;
   const auto round = [&](auto zero) {
     using Kernel = RoundAccounts<decltype(zero)>;
-    for_each_team<Kernel::threads, 4>("SameSum::deposit::round", exec, std::int64_t{arrivals.slot_count} * target.components + accounts_opened,
-                                   Kernel{target, arrivals, copies_.data(), first_copy_.data(), field.data->patches.get(), axis_of, field.first});
+    for_each_team<Kernel::threads, 14>(
+        "SameSum::deposit::round", exec, std::int64_t{arrivals.slot_count} * target.components + accounts_opened,
+        Kernel{target, arrivals, copies_.data(), first_copy_.data(), field.data->patches.get(), axis_of, field.first});
   };
   if (field.data->type.scalar == Scalar::Float) {
     round(0.0F);

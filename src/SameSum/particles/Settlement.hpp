@@ -21,7 +21,8 @@ class Settlement {
   void announce(const char* call, std::uint64_t digest);
 
   /// Collective. Exchanges the messages, writes the field, and closes all accounts but those of dropped terms.
-  void settle(const char* call, const Exec& exec, const Target& target, std::uint32_t accounts_opened, const FieldPart& field);
+  void settle(const char* call, const Exec& exec, const Target& target, std::uint32_t accounts_opened,
+              const FieldPart& field);
 
   /// Collective. The rounded sum of each component's dropped terms on all ranks; closes those accounts.
   std::vector<double> total_dropped(const Exec& exec, const Target& target);

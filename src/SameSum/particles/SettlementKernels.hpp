@@ -22,7 +22,8 @@ struct MeasureLinks {
 
   KOKKOS_FUNCTION void operator()(std::int64_t index) const {
     const Link& link = links[index / target.components];
-    const std::uint64_t limbs = target.pages.limb_masks[target.account(link.slot, static_cast<int>(index % target.components))];
+    const std::uint64_t limbs =
+        target.pages.limb_masks[target.account(link.slot, static_cast<int>(index % target.components))];
     const std::uint64_t words = static_cast<std::uint64_t>(set_bits(limbs)) * link.span.points();
     headers[index] = {limbs, words == 0 ? 0 : Kokkos::atomic_fetch_add(&words_of_peer[link.peer], words)};
   }
@@ -44,7 +45,8 @@ struct PackLinks {
     const std::uint32_t account = target.account(link.slot, index % target.components);
     std::uint64_t* message = buffer + message_start[link.peer];
     const Header header{headers[index].limbs, headers[index].first_word + message_start[peers + link.peer]};
-    if (team.team_rank() == 0) reinterpret_cast<Header*>(message)[index - link.first_of_peer * target.components] = header;
+    if (team.team_rank() == 0)
+      reinterpret_cast<Header*>(message)[index - link.first_of_peer * target.components] = header;
     if (header.limbs == 0) return;
     for (int n = team.team_rank(); n < link.span.points(); n += team.team_size()) {
       const int offset = target.blocks.offset_of(link.span.point_at(n));
@@ -69,7 +71,7 @@ struct Arrivals {
 /// One team rounds one account into every copy of its points. The first teams take the accounts that can receive.
 template <class T>
 struct RoundAccounts {
-  static constexpr int threads = 256;
+  static constexpr int threads = 64;
   Target target;
   Arrivals arrivals;
   const Copy* copies;
@@ -84,8 +86,8 @@ struct RoundAccounts {
     const int receiving = arrivals.slot_count * components;
     const int index = team.league_rank();
     const bool receives = index < receiving;
-    const std::uint32_t account =
-        receives ? target.account(arrivals.slots[index / components], index % components) : target.pages.opened[index - receiving];
+    const std::uint32_t account = receives ? target.account(arrivals.slots[index / components], index % components)
+                                           : target.pages.opened[index - receiving];
     const int slot = static_cast<int>(account) / components;
     const int component = static_cast<int>(account) - slot * components;
     if (slot == target.blocks.slots) return;
@@ -138,18 +140,21 @@ struct RoundAccounts {
     std::int64_t stride[3];
 
     KOKKOS_FORCEINLINE_FUNCTION T& operator[](const Point& point) const {
-      return first[(point[0] - span.lo[0]) * stride[0] + (point[1] - span.lo[1]) * stride[1] + (point[2] - span.lo[2]) * stride[2]];
+      return first[(point[0] - span.lo[0]) * stride[0] + (point[1] - span.lo[1]) * stride[1] +
+                   (point[2] - span.lo[2]) * stride[2]];
     }
   };
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Values values_of(const Copy& copy, int component) const {
     const unsigned nodal = target.rules[component].nodal;
     const Patch& patch = patches[copy.box];
-    Values values{copy.span, static_cast<T*>(patch.origin) + (first_component + component) * patch.component_stride, {}};
+    Values values{
+        copy.span, static_cast<T*>(patch.origin) + (first_component + component) * patch.component_stride, {}};
     SAMESUM_UNROLL
     for (int d = 0; d < 3; ++d) {
       const int before = copy.span.lo[d] - copy.box_corner[d];
-      values.span.extent[d] = Kokkos::min(copy.span.extent[d], copy.box_cells[d] + static_cast<int>((nodal >> d) & 1U) - before);
+      values.span.extent[d] =
+          Kokkos::min(copy.span.extent[d], copy.box_cells[d] + static_cast<int>((nodal >> d) & 1U) - before);
       values.stride[d] = patch.stride[axis_of[d]];
       values.first += before * values.stride[d];
     }
@@ -159,8 +164,10 @@ struct RoundAccounts {
   [[nodiscard]] SAMESUM_OUT_OF_LINE T round_slowly(T old, Sums sums, Point point) const {
     const int offset = target.blocks.offset_of(point);
     return settled(old, sums.limbs, [&](int limb, const auto& visit) {
-      if (((sums.own_limbs >> limb) & 1U) != 0) visit(target.pages.page(target.pages.entry(sums.account, limb))[offset]);
-      for (int a = sums.first_arrival; a < sums.last_arrival; ++a) visit_arrival(arrivals.links_by_slot[a], sums.component, point, limb, visit);
+      if (((sums.own_limbs >> limb) & 1U) != 0)
+        visit(target.pages.page(target.pages.entry(sums.account, limb))[offset]);
+      for (int a = sums.first_arrival; a < sums.last_arrival; ++a)
+        visit_arrival(arrivals.links_by_slot[a], sums.component, point, limb, visit);
     });
   }
 
@@ -174,7 +181,8 @@ struct RoundAccounts {
     dense.estimate_all(old, low, high);
     for_each_point_in(values.span, [&](const Point& point) {
       const int offset = block.index_of(point);
-      values[point] = Estimate<T>{low[offset], high[offset]}.is_certain() ? low[offset] : round_slowly(old[offset], sums, point);
+      values[point] =
+          Estimate<T>{low[offset], high[offset]}.is_certain() ? low[offset] : round_slowly(old[offset], sums, point);
     });
   }
 
@@ -185,13 +193,15 @@ struct RoundAccounts {
   }
 
   template <class Visit>
-  KOKKOS_FUNCTION void visit_arrival(int link_number, int component, const Point& point, int limb, const Visit& visit) const {
+  KOKKOS_FUNCTION void visit_arrival(int link_number, int component, const Point& point, int limb,
+                                     const Visit& visit) const {
     const Link& link = arrivals.links[link_number];
     if (!link.span.holds(point)) return;
     const Header& header = header_of(link_number, component);
     if (((header.limbs >> limb) & 1U) == 0) return;
     const int rank = set_bits(header.limbs & ((std::uint64_t{1} << limb) - 1));
-    visit(arrivals.buffer[arrivals.message_start[link.peer] + header.first_word + rank * link.span.points() + link.span.index_of(point)]);
+    visit(arrivals.buffer[arrivals.message_start[link.peer] + header.first_word + rank * link.span.points() +
+                          link.span.index_of(point)]);
   }
 };
 

@@ -15,7 +15,8 @@ class Sink : public Impl::SinkInterface<Dim, Sink<Dim, Exec>> {
    public:
     KOKKOS_FORCEINLINE_FUNCTION explicit Access(const Sink& sink) : sink_(sink), components_(sink.target_.components) {
       if constexpr (Impl::runs_on_host<Exec>) {
-        KOKKOS_IF_ON_HOST((thread_ = sink.threads_.acquire(); cache_ = components_ > 0 ? sink.caches_[thread_] : nullptr;))
+        KOKKOS_IF_ON_HOST(
+            (thread_ = sink.threads_.acquire(); cache_ = components_ > 0 ? sink.caches_[thread_] : nullptr;))
       }
     }
     Access(const Access&) = delete;
@@ -45,12 +46,15 @@ class Sink : public Impl::SinkInterface<Dim, Sink<Dim, Exec>> {
     Impl::TermCache* cache_ = nullptr;
   };
 
-  Sink(const Exec& exec, const Impl::Target& target, Impl::TermCache* const* caches) : target_(target), caches_(caches), threads_(exec) {}
+  Sink(const Exec& exec, const Impl::Target& target, Impl::TermCache* const* caches)
+      : target_(target), caches_(caches), threads_(exec) {}
 
   /// On the host, taking this once for many terms is faster than the sink's own add().
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Access access() const { return Access(*this); }
 
-  KOKKOS_FORCEINLINE_FUNCTION void put(const Impl::Index& index, int component, double term) const { access().put(index, component, term); }
+  KOKKOS_FORCEINLINE_FUNCTION void put(const Impl::Index& index, int component, double term) const {
+    access().put(index, component, term);
+  }
 
  private:
   struct NoThreads {

@@ -21,7 +21,8 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_active(const List& list, std::int64_t i) {
 
 template <class List>
 inline constexpr bool has_cell_positions =
-    std::is_same_v<std::remove_cvref_t<decltype(ParticleTraits<List>::position(std::declval<const List&>(), 0, 0))>, CellPosition>;
+    std::is_same_v<std::remove_cvref_t<decltype(ParticleTraits<List>::position(std::declval<const List&>(), 0, 0))>,
+                   CellPosition>;
 
 /// A position in space, or a CellPosition as cells from the domain's corner.
 template <class List>
@@ -40,18 +41,17 @@ KOKKOS_FORCEINLINE_FUNCTION double raw_position(const Frame& frame, const List& 
 
 /// False, after a report, if the position is not near the domain.
 template <int Dim>
-KOKKOS_FORCEINLINE_FUNCTION bool locate_or_report(const Target& target, const double (&raw)[3], bool is_in_cells, std::int64_t particle, Located& located) {
+KOKKOS_FORCEINLINE_FUNCTION bool locate_or_report(const Target& target, const double (&raw)[3], bool is_in_cells,
+                                                  std::int64_t particle, Located& located) {
   const Frame& frame = target.frame;
   bool is_near = true;
   located = {};
   SAMESUM_UNROLL
   for (int d = 0; d < Dim; ++d) {
     const double u = is_in_cells ? raw[d] : frame.coordinate<Strict>(d, raw[d]);
-    const bool is_near_here = frame.is_near(d, u);
-    is_near &= is_near_here;
-    const double floor = Kokkos::floor(is_near_here ? u : 0.0);
-    located.cell[d] = static_cast<int>(floor);
-    located.fraction[d] = static_cast<double>(Strict(u) - Strict(floor));
+    is_near &= frame.is_near(d, u);
+    located.u[d] = u;
+    located.cell[d] = floor_to_int(u);
   }
   if (!is_near) [[unlikely]]
     target.report(OutsideDomain, particle, 0, raw[0], raw[1], raw[2]);
@@ -60,18 +60,70 @@ KOKKOS_FORCEINLINE_FUNCTION bool locate_or_report(const Target& target, const do
 
 /// What locate_or_report would find, if the cell turns out to lie near the domain and below its top. False for a NaN.
 template <int Dim>
-KOKKOS_FORCEINLINE_FUNCTION bool glance_at(const Frame& frame, const double (&raw)[3], bool is_in_cells, Located& located) {
+KOKKOS_FORCEINLINE_FUNCTION bool glance_at(const Frame& frame, const double (&raw)[3], bool is_in_cells,
+                                           Located& located) {
   located = {};
   bool is_number = true;
   SAMESUM_UNROLL
   for (int d = 0; d < Dim; ++d) {
     const double u = is_in_cells ? raw[d] : frame.unclamped<Strict>(d, raw[d]);
     located.cell[d] = floor_to_int(u);
-    located.fraction[d] = static_cast<double>(Strict(u) - Strict(Kokkos::floor(u)));
-    is_number &= located.fraction[d] <= 1;
+    located.u[d] = u;
+    is_number &= !Kokkos::isnan(u);
   }
   return is_number;
 }
+
+/// What the inner loop loads for a particle. It does so one particle ahead, to hide the wait for memory.
+struct Loaded {
+  double raw[3];
+  double weight;
+  bool is_active;
+};
+
+template <int Dim, class List>
+KOKKOS_FORCEINLINE_FUNCTION Loaded load_position(const Frame& frame, const List& list, std::int64_t i) {
+  Loaded loaded{{}, 0, is_active(list, i)};
+  SAMESUM_UNROLL
+  for (int d = 0; d < Dim; ++d)
+    if (loaded.is_active) loaded.raw[d] = raw_position(frame, list, i, d);
+  return loaded;
+}
+
+/// One component of a list's particles from `first` on, as a list itself.
+template <class List>
+struct ListFrom {
+  const List* list;
+  std::int64_t first;
+  int component;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_active(std::int64_t n) const {
+    return Impl::is_active(*list, first + n);
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto position(std::int64_t n, int d) const {
+    return ParticleTraits<List>::position(*list, first + n, d);
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto weight(std::int64_t n) const {
+    return ParticleTraits<List>::weight(*list, first + n, component);
+  }
+};
+
+template <class List>
+struct SliceOf {
+  using type = ListFrom<List>;
+  static KOKKOS_FORCEINLINE_FUNCTION type from(const List& list, std::int64_t first, int component) {
+    return {&list, first, component};
+  }
+};
+
+template <class Position, class Weight, class Space>
+struct SliceOf<Particles<Position, Weight, Space>> {
+  using List = Particles<Position, Weight, Space>;
+  using type = typename List::Slice;
+  static KOKKOS_FORCEINLINE_FUNCTION type from(const List& list, std::int64_t first, int component) {
+    return list.slice(first, component);
+  }
+};
 
 /// The part of a source that reads positions.
 template <int Dim, class ParticleList>
@@ -80,28 +132,10 @@ struct PositionReader {
   static constexpr int dimensions = Dim;
 
   /// False for a particle that is masked out, or far from the domain, which is reported.
-  KOKKOS_FORCEINLINE_FUNCTION bool read(const Target& target, const List& list, std::int64_t i, std::int64_t particle, Located& located) const {
-    if (!is_active(list, i)) return false;
-    double raw[3] = {};
-    SAMESUM_UNROLL
-    for (int d = 0; d < Dim; ++d) raw[d] = raw_position(target.frame, list, i, d);
-    return locate_or_report<Dim>(target, raw, has_cell_positions<List>, particle, located);
-  }
-
-  /// What the inner loop loads for a particle. It does so one particle ahead, to hide the wait for memory.
-  struct Loaded {
-    double raw[3];
-    double weight;
-    bool is_active;
-  };
-
-  template <class AnyList>
-  static KOKKOS_FORCEINLINE_FUNCTION Loaded load_position(const Frame& frame, const AnyList& list, std::int64_t i) {
-    Loaded loaded{{}, 0, is_active(list, i)};
-    SAMESUM_UNROLL
-    for (int d = 0; d < Dim; ++d)
-      if (loaded.is_active) loaded.raw[d] = raw_position(frame, list, i, d);
-    return loaded;
+  KOKKOS_FORCEINLINE_FUNCTION bool read(const Target& target, const List& list, std::int64_t i, std::int64_t particle,
+                                        Located& located) const {
+    const Loaded loaded = load_position<Dim>(target.frame, list, i);
+    return loaded.is_active && locate_or_report<Dim>(target, loaded.raw, has_cell_positions<List>, particle, located);
   }
 
   static KOKKOS_FORCEINLINE_FUNCTION bool is_in_cells() { return has_cell_positions<List>; }
@@ -115,6 +149,19 @@ struct Request {
   unsigned nodal;
 };
 
+template <class List>
+struct RequestCursor {
+  const List* list;
+  Request first;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Request request(int n) const {
+    return {first.index + n, first.particle + n, first.component, first.nodal};
+  }
+};
+
+/// Enough for a block under the widest spline, and within the 40 kB of scratch that Kokkos offers on every GPU.
+inline constexpr int wide_window_words = 8788;
+
 /// A term is ((weight * z) * y) * x, where x, y and z are the spline's weights along the axes.
 template <int Dim, int Order>
 struct SplineTerms {
@@ -123,7 +170,8 @@ struct SplineTerms {
 
   /// Terms `first`, `first + step`, ..., in a loop that stays small.
   template <class Outlet>
-  static KOKKOS_FORCEINLINE_FUNCTION void some(double weight, const Located& located, unsigned nodal, int first, int step, Outlet& outlet) {
+  static KOKKOS_FORCEINLINE_FUNCTION void some(double weight, const Located& located, unsigned nodal, int first,
+                                               int step, Outlet& outlet) {
     SAMESUM_KEEP_LOOP
     for (int number = first; number < count; number += step) {
       const int digits[3] = {number % width, number / width % width, number / (width * width)};
@@ -131,8 +179,8 @@ struct SplineTerms {
       Strict term = weight;
       SAMESUM_UNROLL
       for (int d = Dim - 1; d >= 0; --d) {
-        const auto stencil = stencil_of<Order, Strict>(located.fraction[d], ((nodal >> d) & 1U) != 0);
-        point[d] = located.cell[d] + stencil.first + digits[d];
+        const auto stencil = Stagger::of(Order, ((nodal >> d) & 1U) != 0).template stencil_at<Strict>(located.u[d]);
+        point[d] = stencil.first + digits[d];
         if (Order > 0) term = term * spline_weight<Order>(stencil.phase, digits[d]);
       }
       outlet.add(point, static_cast<double>(term));
@@ -142,20 +190,26 @@ struct SplineTerms {
   /// All terms, unrolled. Each thread starts at another corner of the stencil, so that the particles of one cell,
   /// which neighbouring threads hold, do not queue at one address.
   template <class Outlet>
-  static KOKKOS_FORCEINLINE_FUNCTION void all(double weight, const Located& located, unsigned nodal, int thread, Outlet& outlet) {
+  static KOKKOS_FORCEINLINE_FUNCTION void all(double weight, const Located& located, const Stagger* staggers,
+                                              int thread, Outlet& outlet) {
     Strict shape[3][width];
-    int index[3][width] = {};
+    unsigned index[3][width] = {};
     Strict least = weight;
     SAMESUM_UNROLL
     for (int d = Dim - 1; d >= 0; --d) {
-      const auto stencil = stencil_of<Order, Strict>(located.fraction[d], ((nodal >> d) & 1U) != 0);
-      const int turn = static_cast<int>(static_cast<unsigned>(thread) / (d == 0 ? 1 : d == 1 ? width : width * width) % width);
+      const auto stencil = staggers[d].stencil_at<Strict>(located.u[d]);
+      const int turn = static_cast<int>(static_cast<unsigned>(thread) /
+                                        (d == 0   ? 1
+                                         : d == 1 ? width
+                                                  : width * width) %
+                                        width);
       SAMESUM_UNROLL
       for (int n = 0; n < width; ++n) {
         shape[d][n] = spline_weight<Order>(stencil.phase, n);
-        index[d][n] = outlet.index_along(d, located.cell[d] + stencil.first + (n + turn) % width);
+        index[d][n] = outlet.index_along(d, stencil.first + (n + turn) % width);
       }
-      if (Order > 0) least = least * least_spline_weight(static_cast<double>(shape[d][0]), static_cast<double>(shape[d][Order]));
+      if (Order > 0)
+        least = least * least_spline_weight(static_cast<double>(shape[d][0]), static_cast<double>(shape[d][Order]));
       rotate(shape[d], turn);
     }
     if (!outlet.takes_all(static_cast<double>(least), weight)) return;
@@ -167,7 +221,8 @@ struct SplineTerms {
         const Strict row = Dim > 1 && Order > 0 ? plane * shape[1][j] : plane;
         SAMESUM_UNROLL
         for (int i = 0; i < width; ++i)
-          outlet.add_at(index[2][k] + index[1][j] + index[0][i], static_cast<double>(Order > 0 ? row * shape[0][i] : row));
+          outlet.add_at(index[2][k] + index[1][j] + index[0][i],
+                        static_cast<double>(Order > 0 ? row * shape[0][i] : row));
       }
     }
   }
@@ -190,42 +245,48 @@ struct SplineSource : PositionReader<Dim, List> {
   using Terms = SplineTerms<Dim, Order>;
   static constexpr int shares = Terms::count;  // threads that can share one particle
   static constexpr bool may_exceed_scratch = false;
-  static constexpr int teams_per_processor = 6;
-  static constexpr int headroom = 13;    // a particle has one term for a point
+  static constexpr int headroom = 14;   // a particle has one term for a point
   static constexpr int room_above = 2;  // binades above the largest sample
   static constexpr int depth = spline_depth(Dim, Order);
   static constexpr int least_limbs = depth < 24 ? 3 : 4;
+  // A window has room for a block or two. Its size sets how many teams share a processor of an H100.
+  static constexpr int window_words = least_limbs == 3 ? 6000 : wide_window_words;
+  static constexpr int teams_per_processor = least_limbs == 3 ? 8 : 6;
 
-  /// Returns a function that loads particle `first + n`. A list that has slice() can make that cheaper.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto loader(const Frame& frame, const List& list, std::int64_t first, int component) const {
-    if constexpr (requires { typename List::Slice; list.slice(first, component).weight(0); }) {
-      return [&frame, slice = list.slice(first, component)](int n) {
-        auto loaded = SplineSource::load_position(frame, slice, n);
-        loaded.weight = widened(slice.weight(n));
-        return loaded;
-      };
-    } else {
-      return [&frame, &list, first, component](int n) {
-        auto loaded = SplineSource::load_position(frame, list, first + n);
-        if (loaded.is_active) loaded.weight = widened(ParticleTraits<List>::weight(list, first + n, component));
-        return loaded;
-      };
-    }
+  /// What the inner loop needs for one component of the particles from one on.
+  struct Cursor {
+    typename SliceOf<List>::type particles;
+    Stagger staggers[Dim];
+  };
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Cursor cursor_at(const List& list, const Request& first) const {
+    Cursor cursor{SliceOf<List>::from(list, first.index, first.component), {}};
+    for (int d = 0; d < Dim; ++d) cursor.staggers[d] = Stagger::of(Order, ((first.nodal >> d) & 1U) != 0);
+    return cursor;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Loaded load(const Frame& frame, const Cursor& cursor, int n) const {
+    Loaded loaded = load_position<Dim>(frame, cursor.particles, n);
+    if (loaded.is_active) loaded.weight = widened(cursor.particles.weight(n));
+    return loaded;
   }
 
   /// Gives terms that tell how large this particle's can be.
-  KOKKOS_FORCEINLINE_FUNCTION void probe(const Job& /*unused*/, const List& list, const Request& request, ProbeOutlet& outlet) const {
+  KOKKOS_FORCEINLINE_FUNCTION void probe(const Job& /*unused*/, const List& list, const Request& request,
+                                         ProbeOutlet& outlet) const {
     if (is_active(list, request.index)) outlet.add({}, weight_of(list, request));
   }
 
   template <class Outlet>
-  KOKKOS_FORCEINLINE_FUNCTION void some_terms(const Job&, const List& list, const Request& request, const Located& located, int first, int step, Outlet& outlet) const {
+  KOKKOS_FORCEINLINE_FUNCTION void some_terms(const Job&, const List& list, const Request& request,
+                                              const Located& located, int first, int step, Outlet& outlet) const {
     Terms::some(weight_of(list, request), located, request.nodal, first, step, outlet);
   }
 
   template <class Outlet>
-  KOKKOS_FORCEINLINE_FUNCTION void all_terms(const Job&, const List&, const Request& request, const Located& located, double weight, int thread, Outlet& outlet) const {
-    Terms::all(weight, located, request.nodal, thread, outlet);
+  KOKKOS_FORCEINLINE_FUNCTION void all_terms(const Job& /*unused*/, const Cursor& cursor, int /*n*/,
+                                             const Located& located, double weight, int thread, Outlet& outlet) const {
+    Terms::all(weight, located, cursor.staggers, thread, outlet);
   }
 
   static KOKKOS_FORCEINLINE_FUNCTION double weight_of(const List& list, const Request& request) {
@@ -242,11 +303,13 @@ class SinkInterface {
     static_cast<const Sink*>(this)->put({i, 0, 0}, component, widened(value));
   }
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t i, std::int64_t j, int component, T value) const requires(Dim == 2) {
+  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t i, std::int64_t j, int component, T value) const
+      requires(Dim == 2) {
     static_cast<const Sink*>(this)->put({i, j, 0}, component, widened(value));
   }
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t i, std::int64_t j, std::int64_t k, int component, T value) const requires(Dim == 3) {
+  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t i, std::int64_t j, std::int64_t k, int component, T value) const
+      requires(Dim == 3) {
     static_cast<const Sink*>(this)->put({i, j, k}, component, widened(value));
   }
 };
@@ -270,9 +333,13 @@ class KernelSink : public SinkInterface<Dim, KernelSink<Dim, TakesAll, Outlet>> 
     return std::int64_t{first_index_[direction]} + located_.cell[direction];
   }
   /// How far into that cell the particle lies, from 0 to 1.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double fraction(int direction) const { return located_.fraction[direction]; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double fraction(int direction) const {
+    return static_cast<double>(Strict(located_.u[direction]) - Strict(located_.cell[direction]));
+  }
   /// Whether a component's terms count this time. A kernel may skip the work for those that do not.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool wants(int component) const { return TakesAll || component == request_.component; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool wants(int component) const {
+    return TakesAll || component == request_.component;
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION void put(const Index& index, int component, double term) const {
     const Index point = index.minus<Dim>(first_index_);
@@ -308,35 +375,48 @@ struct KernelSource : PositionReader<Dim, List> {
   static constexpr int shares = 1;
   static constexpr bool may_exceed_scratch = true;
   static constexpr int teams_per_processor = 4;  // leaves the user's kernel more registers
-  static constexpr int headroom = 22;  // a window takes under 2^9 terms from each of 2^13 particles
+  static constexpr int window_words = wide_window_words;
+  static constexpr int headroom = 23;  // a window takes under 2^9 terms from each of 2^14 particles
   static constexpr int room_above = 5;
   static constexpr int depth = 20;
   static constexpr int least_limbs = 4;
   Kernel kernel;
 
   template <bool TakesAll, class Outlet>
-  KOKKOS_FORCEINLINE_FUNCTION void run(const Job& job, const List& list, const Request& request, const Located& located, Outlet& outlet) const {
+  KOKKOS_FORCEINLINE_FUNCTION void run(const Job& job, const List& list, const Request& request, const Located& located,
+                                       Outlet& outlet) const {
     KernelSink<Dim, TakesAll, Outlet> sink(job, request, located, outlet);
     kernel(list, request.index, sink);
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto loader(const Frame& frame, const List& list, std::int64_t first, int /*component*/) const {
-    return [&frame, &list, first](int n) { return KernelSource::load_position(frame, list, first + n); };
+  using Cursor = RequestCursor<List>;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Cursor cursor_at(const List& list, const Request& first) const {
+    return {&list, first};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void probe(const Job& job, const List& list, const Request& request, ProbeOutlet& outlet) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Loaded load(const Frame& frame, const Cursor& cursor, int n) const {
+    return load_position<Dim>(frame, *cursor.list, cursor.first.index + n);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void probe(const Job& job, const List& list, const Request& request,
+                                         ProbeOutlet& outlet) const {
     Located located{};
-    if (this->read(job.target, list, request.index, request.particle, located)) run<false>(job, list, request, located, outlet);
+    if (this->read(job.target, list, request.index, request.particle, located))
+      run<false>(job, list, request, located, outlet);
   }
 
   template <class Outlet>
-  KOKKOS_FORCEINLINE_FUNCTION void some_terms(const Job& job, const List& list, const Request& request, const Located& located, int /*first*/, int /*step*/, Outlet& outlet) const {
+  KOKKOS_FORCEINLINE_FUNCTION void some_terms(const Job& job, const List& list, const Request& request,
+                                              const Located& located, int /*first*/, int /*step*/,
+                                              Outlet& outlet) const {
     run<false>(job, list, request, located, outlet);
   }
 
   template <class Outlet>
-  KOKKOS_FORCEINLINE_FUNCTION void all_terms(const Job& job, const List& list, const Request& request, const Located& located, double /*weight*/, int /*thread*/, Outlet& outlet) const {
-    run<false>(job, list, request, located, outlet);
+  KOKKOS_FORCEINLINE_FUNCTION void all_terms(const Job& job, const Cursor& cursor, int n, const Located& located,
+                                             double /*weight*/, int /*thread*/, Outlet& outlet) const {
+    run<false>(job, *cursor.list, cursor.request(n), located, outlet);
   }
 };
 

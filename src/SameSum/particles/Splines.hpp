@@ -16,7 +16,9 @@ struct BSpline {
 namespace Impl {
 
 /// The half cells between the low face of a particle's cell and the lowest position that has the same stencil.
-KOKKOS_FORCEINLINE_FUNCTION constexpr int spline_half_steps(int order, bool is_nodal) { return order - (is_nodal ? 1 : 0); }
+KOKKOS_FORCEINLINE_FUNCTION constexpr int spline_half_steps(int order, bool is_nodal) {
+  return order - (is_nodal ? 1 : 0);
+}
 
 /// How far below and above a particle's cell its stencil can lie.
 KOKKOS_FORCEINLINE_FUNCTION constexpr int spline_reach_below(int order, bool is_nodal) {
@@ -26,19 +28,31 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr int spline_reach_above(int order, bool is_
   return order - spline_reach_below(order, is_nodal) + (spline_half_steps(order, is_nodal) & 1);
 }
 
-/// A particle's stencil along one axis: its first point, relative to the cell, and its phase from 0 to 1.
+/// A particle's stencil along one axis: its first point, and its phase from 0 to 1.
 template <class Real>
 struct Stencil {
   int first;
   Real phase;
 };
 
-template <int Order, class Real>
-KOKKOS_FORCEINLINE_FUNCTION Stencil<Real> stencil_of(double fraction, bool is_nodal) {
-  const double shift = 0.5 * (spline_half_steps(Order, is_nodal) & 1);
-  const bool steps_up = fraction >= 2 - 3 * shift;  // from a half, or never
-  return {(steps_up ? 1 : 0) - spline_reach_below(Order, is_nodal), Real(fraction) + Real(steps_up ? -shift : shift)};
-}
+/// What one centring does to the stencils along an axis.
+struct Stagger {
+  double shift;  // half a cell, or none
+  int back;      // from the shifted position's cell to the first point
+
+  KOKKOS_FORCEINLINE_FUNCTION static Stagger of(int order, bool is_nodal) {
+    const int steps = spline_half_steps(order, is_nodal);
+    return {0.5 * (steps & 1), steps >> 1};
+  }
+
+  /// `u` is a position in cells, near the domain.
+  template <class Real>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Stencil<Real> stencil_at(double u) const {
+    const auto shifted = static_cast<double>(Real(u) - Real(shift));
+    const double floor = Kokkos::floor(shifted);
+    return {static_cast<int>(floor) - back, Real(shifted) - Real(floor)};
+  }
+};
 
 /// The weight of point `n` of a stencil.
 template <int Order, class Real>
@@ -72,7 +86,9 @@ KOKKOS_FORCEINLINE_FUNCTION double least_spline_weight(double first, double last
 }
 
 /// How many binades below a particle's weight its terms lie, but for about one particle in ten thousand.
-KOKKOS_FORCEINLINE_FUNCTION constexpr int spline_depth(int dimensions, int order) { return order == 0 ? 0 : (6 * order + 1) * dimensions; }
+KOKKOS_FORCEINLINE_FUNCTION constexpr int spline_depth(int dimensions, int order) {
+  return order == 0 ? 0 : (6 * order + 1) * dimensions;
+}
 
 }  // namespace Impl
 }  // namespace SameSum

@@ -9,13 +9,13 @@ struct FillBins {
   Lists lists;
   Batch batch;
   const int* slots;
-  int* next_place;
+  KeyCounters next_place;
   int* binned;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     batch.for_each_postponed(team, lists.run(batch.first_run + team.league_rank()), [&](int n, int particle) {
-      if (slots[n] >= 0) binned[Kokkos::atomic_fetch_add(&next_place[slots[n]], 1)] = particle;
+      if (slots[n] >= 0) binned[Kokkos::atomic_fetch_add(next_place.of(slots[n]), 1)] = particle;
     });
   }
 };
@@ -42,13 +42,12 @@ int DepositStrategies<Exec>::bin(const Call& call, const Batch& batch, std::int6
   slots_.reserve(with_room_to_grow(batch.particles, slots_.capacity()));
   binned_.reserve(with_room_to_grow(count, binned_.capacity()));
   bins_.reserve(with_room_to_grow(bins, bins_.capacity()));
-  counts_.reserve(slots + 2);
-  zero_bytes(call.exec, counts_.data(), (slots + 2) * sizeof(int));
-  call.launcher.find_slots(call.exec, call.job, batch, slots_.data(), counts_.data());
+  const KeyCounters counters = zeroed_counters(call.exec, counts_, slots);
+  call.launcher.find_slots(call.exec, call.job, batch, slots_.data(), counters);
   for_each_index("SameSum::deposit::place_bins", call.exec, slots,
-                 PlaceBins{one_per_slot ? slots_by_color_.data() : nullptr, counts_.data(), counts_.data() + slots, bins_.data()});
+                 PlaceBins{one_per_slot ? slots_by_color_.data() : nullptr, counters, bins_.data()});
   for_each_team<list_threads>("SameSum::deposit::fill_bins", call.exec, batch.runs,
-                              FillBins{call.job.lists, batch, slots_.data(), counts_.data(), binned_.data()});
+                              FillBins{call.job.lists, batch, slots_.data(), counters, binned_.data()});
   return bins;
 }
 
@@ -65,7 +64,7 @@ void DepositStrategies<Exec>::in_given_order(const Call& call) {
     if (tally.fault.kind != 0) return;
     if (tally.postponed > before) {
       const int teams = bin(call, batch, static_cast<std::int64_t>(tally.postponed - before), false);
-      const int* bin_count = counts_.data() + call.job.target.blocks.slots + 1;
+      const int* bin_count = KeyCounters{counts_.data(), 0}.bins_made();
       call.launcher.deposit_bins(call.exec, call.job, batch, {binned_.data(), bins_.data(), bin_count, false}, teams);
       call.store.read_tally(call.exec);
     }
@@ -90,7 +89,8 @@ void DepositStrategies<Exec>::by_color(const Call& call) {
     const Batch batch = next_batch(call, first, runs);
     bin(call, batch, batch.particles, true);
     for (std::size_t color = 0; color + 1 < first_of_color_.size(); ++color)
-      call.launcher.deposit_bins(call.exec, call.job, batch, {binned_.data(), bins_.data() + first_of_color_[color], nullptr, true},
+      call.launcher.deposit_bins(call.exec, call.job, batch,
+                                 {binned_.data(), bins_.data() + first_of_color_[color], nullptr, true},
                                  first_of_color_[color + 1] - first_of_color_[color]);
     first += batch.runs;
   }

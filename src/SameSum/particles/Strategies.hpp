@@ -29,7 +29,8 @@ class DepositStrategies {
   void by_sorting(const Call& call, std::size_t budget);
 
   [[nodiscard]] std::size_t bytes() const {
-    return strays_.bytes() + postponed_.bytes() + slots_.bytes() + binned_.bytes() + counts_.bytes() + bins_.bytes() + sorter_.bytes();
+    return strays_.bytes() + postponed_.bytes() + slots_.bytes() + binned_.bytes() + counts_.bytes() + bins_.bytes() +
+           sorter_.bytes();
   }
 
  private:

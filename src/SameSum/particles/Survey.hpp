@@ -12,7 +12,9 @@ struct Bounds {
   Point lo;
   Point hi;
 
-  static KOKKOS_FUNCTION Bounds none() { return {{{1 << 30, 1 << 30, 1 << 30}}, {{-(1 << 30), -(1 << 30), -(1 << 30)}}}; }
+  static KOKKOS_FUNCTION Bounds none() {
+    return {{{1 << 30, 1 << 30, 1 << 30}}, {{-(1 << 30), -(1 << 30), -(1 << 30)}}};
+  }
   [[nodiscard]] KOKKOS_FUNCTION bool is_empty() const { return hi[0] < lo[0]; }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bounds joined(const Bounds& other) const {
@@ -36,7 +38,7 @@ struct Stretch {
 class Survey {
  public:
   static constexpr int samples = 128;
-  static constexpr int max_stretches = 16;
+  static constexpr int max_stretches = 24;
 
   struct Notes {
     Bounds sample[samples];
@@ -75,7 +77,8 @@ class Survey {
       if (gives_up) s = used;
       const bool is_long = !gives_up && (s - first >= 6 || s - first == used);
       const bool pays = !bounds.is_empty() && (s - first + 1) * stride >= 24;
-      stretches[count] = {pays ? widened(bounds, is_long) : Span{}, first > 0 ? Kokkos::min(place_of(first - 1, run_count) + 1, run_count) : 0,
+      stretches[count] = {pays ? widened(bounds, is_long) : Span{},
+                          first > 0 ? Kokkos::min(place_of(first - 1, run_count) + 1, run_count) : 0,
                           s < used ? place_of(s, run_count) : run_count};
       short_in_a_row = is_long ? 0 : short_in_a_row + 1;
       has_long = has_long || is_long;
@@ -92,20 +95,39 @@ class Survey {
     return points <= static_cast<float>(max_points_);
   }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_aligned(const Bounds& bounds) const {
+    int misaligned = 0;
+    SAMESUM_UNROLL
+    for (int d = 0; d < 3; ++d) misaligned |= (bounds.lo[d] | (bounds.hi[d] + 1)) & (block_[d] - 1);
+    return misaligned == 0 && !bounds.is_empty();
+  }
+
   /// Advances `s` past as many samples as fit one window, and at least one. A lone sample that does not is left out.
   KOKKOS_FORCEINLINE_FUNCTION Bounds extend(int& s, int used) const {
     Bounds bounds = Bounds::none();
+    Bounds aligned = bounds;
+    int aligned_until = 0;
     for (const int first = s; s < used;) {
-      if (const Bounds with_group = bounds.joined(notes_.group[s / 8]); s % 8 == 0 && fits(with_group)) {
+      if (const Bounds with_group = bounds.joined(notes_.group[s / 8]);
+          s % 8 == 0 && fits(with_group) && (!is_aligned(bounds) || is_aligned(with_group))) {
         bounds = with_group;
         s = Kokkos::min(s + 8, used);
       } else if (const Bounds with_one = bounds.joined(notes_.sample[s]); fits(with_one)) {
         bounds = with_one;
         ++s;
-      } else if (s == first || (s + 1 < used && fits(bounds.joined(notes_.sample[s + 1])) && !fits(notes_.sample[s].joined(notes_.sample[s + 1])))) {
+      } else if (s == first || (s + 1 < used && fits(bounds.joined(notes_.sample[s + 1])) &&
+                                !fits(notes_.sample[s].joined(notes_.sample[s + 1])))) {
         ++s;
+      } else if (aligned_until + 8 > s && aligned_until > first) {
+        // The first few particles of the next tile are better left to its own window.
+        s = aligned_until;
+        return aligned;
       } else {
         break;
+      }
+      if (is_aligned(bounds)) {
+        aligned = bounds;
+        aligned_until = s;
       }
     }
     return bounds;
@@ -114,7 +136,6 @@ class Survey {
   /// Makes room for the particles that the samples missed. Hosts' tiles are often whole blocks, so sides that nearly
   /// fill blocks do so. Unless all then do, spare room goes to one more layer of cells.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Span widened(Bounds bounds, bool has_many_samples) const {
-    int misaligned = 0;
     SAMESUM_UNROLL
     for (int d = 0; d < 3; ++d) {
       Bounds whole = bounds;
@@ -122,8 +143,8 @@ class Survey {
       whole.hi[d] |= block_[d] - 1;
       const int gap = Kokkos::max(bounds.lo[d] - whole.lo[d], whole.hi[d] - bounds.hi[d]);
       if ((!has_many_samples || 2 * gap < block_[d]) && fits(whole)) bounds = whole;
-      misaligned |= (bounds.lo[d] | (bounds.hi[d] + 1)) & (block_[d] - 1);
     }
+    const bool needs_margin = !is_aligned(bounds);
     Span cells{};
     SAMESUM_UNROLL
     for (int d = 0; d < 3; ++d) {
@@ -131,7 +152,7 @@ class Survey {
       Bounds wider = bounds;
       wider.lo[d] -= ((bounds.lo[d] + 1) & (block_[d] - 1)) != 0 ? 1 : 0;
       wider.hi[d] += (bounds.hi[d] & (block_[d] - 1)) != 0 ? 1 : 0;
-      if (misaligned != 0 && fits(wider)) bounds = wider;
+      if (needs_margin && fits(wider)) bounds = wider;
       cells.lo[d] = bounds.lo[d];
       cells.extent[d] = bounds.hi[d] - bounds.lo[d] + 1;
     }

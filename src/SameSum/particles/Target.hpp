@@ -26,10 +26,14 @@ struct Index {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index minus(const Other& other) const {
     Index difference{};
     SAMESUM_UNROLL
-    for (int d = 0; d < Dim; ++d) difference.at[d] = static_cast<std::int64_t>(static_cast<std::uint64_t>(at[d]) - static_cast<std::uint64_t>(std::int64_t{other[d]}));
+    for (int d = 0; d < Dim; ++d)
+      difference.at[d] = static_cast<std::int64_t>(static_cast<std::uint64_t>(at[d]) -
+                                                   static_cast<std::uint64_t>(std::int64_t{other[d]}));
     return difference;
   }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point narrowed() const { return {{static_cast<int>(at[0]), static_cast<int>(at[1]), static_cast<int>(at[2])}}; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point narrowed() const {
+    return {{static_cast<int>(at[0]), static_cast<int>(at[1]), static_cast<int>(at[2])}};
+  }
 };
 
 /// A block of points by its corner and size.
@@ -61,13 +65,17 @@ struct Span {
 /// Span::point_at with no division, for spans of up to 2^16 points.
 class SpanWalker {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION explicit SpanWalker(const Span& span) : span_(span), inverse_{1 / static_cast<float>(span.extent[0] + (span.extent[0] == 0 ? 1 : 0)), 1 / static_cast<float>(span.extent[1] + (span.extent[1] == 0 ? 1 : 0))} {}
+  KOKKOS_FORCEINLINE_FUNCTION explicit SpanWalker(const Span& span)
+      : span_(span),
+        inverse_{1 / static_cast<float>(span.extent[0] + (span.extent[0] == 0 ? 1 : 0)),
+                 1 / static_cast<float>(span.extent[1] + (span.extent[1] == 0 ? 1 : 0))} {}
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point point_at(int index) const {
     // Half a step keeps each quotient far from a whole number, however the floats round.
     const auto row = static_cast<int>((static_cast<float>(index) + 0.5F) * inverse_[0]);
     const auto plane = static_cast<int>((static_cast<float>(row) + 0.5F) * inverse_[1]);
-    return {{span_.lo[0] + index - row * span_.extent[0], span_.lo[1] + row - plane * span_.extent[1], span_.lo[2] + plane}};
+    return {{span_.lo[0] + index - row * span_.extent[0], span_.lo[1] + row - plane * span_.extent[1],
+             span_.lo[2] + plane}};
   }
 
  private:
@@ -84,8 +92,10 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_point_in(const Span& span, const Visit
 
 /// Shares the points of a span among a team.
 template <class Team, class Visit>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_point_of([[maybe_unused]] const Team& team, const Span& span, const Visit& visit) {
-  KOKKOS_IF_ON_DEVICE((const SpanWalker walker(span); for (int n = team.team_rank(); n < span.points(); n += team.team_size()) visit(walker.point_at(n));))
+KOKKOS_FORCEINLINE_FUNCTION void for_each_point_of([[maybe_unused]] const Team& team, const Span& span,
+                                                   const Visit& visit) {
+  KOKKOS_IF_ON_DEVICE((const SpanWalker walker(span); for (int n = team.team_rank(); n < span.points();
+                                                           n += team.team_size()) visit(walker.point_at(n));))
   KOKKOS_IF_ON_HOST((for_each_point_in(span, visit);))
 }
 
@@ -121,13 +131,14 @@ struct BlockMap {
   std::uint32_t table_mask;
   int slots;
   Point shift;
+  std::uint32_t hash_stride[2];
 
-  static KOKKOS_FORCEINLINE_FUNCTION std::uint32_t hash(const Point& block) {
-    const std::uint32_t mixed = static_cast<std::uint32_t>(block[0]) * 0x9e3779b1U +
-                                static_cast<std::uint32_t>(block[1]) * 0x85ebca77U +
-                                static_cast<std::uint32_t>(block[2]) * 0xc2b2ae3dU;
-    return mixed ^ (mixed >> 15U);
+  /// Numbers the blocks around the rank's boxes row by row, so that compact ranks have no collisions.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint32_t hash(const Point& block) const {
+    return static_cast<std::uint32_t>(block[0]) + static_cast<std::uint32_t>(block[1]) * hash_stride[0] +
+           static_cast<std::uint32_t>(block[2]) * hash_stride[1];
   }
+  static constexpr std::uint32_t probe_step = 0x9e3779b1U;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point block_of(const Point& point) const {
     return {{point[0] >> shift[0], point[1] >> shift[1], point[2] >> shift[2]}};
@@ -136,9 +147,10 @@ struct BlockMap {
   /// Negative if this rank has no such block.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int slot_of(const Point& point) const {
     const Point block = block_of(point);
-    for (std::uint32_t probe = hash(block);; ++probe) {
+    for (std::uint32_t probe = hash(block);; probe += probe_step) {
       const Entry entry = table[probe & table_mask];
-      if (((entry.block[0] ^ block[0]) | (entry.block[1] ^ block[1]) | (entry.block[2] ^ block[2])) == 0 || entry.slot < 0)
+      if (((entry.block[0] ^ block[0]) | (entry.block[1] ^ block[1]) | (entry.block[2] ^ block[2])) == 0 ||
+          entry.slot < 0)
         return entry.slot;
     }
   }
@@ -148,7 +160,9 @@ struct BlockMap {
     return low_bits(0) | ((low_bits(1) | (low_bits(2) << shift[1])) << shift[0]);
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point extent() const { return {{1 << shift[0], 1 << shift[1], 1 << shift[2]}}; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point extent() const {
+    return {{1 << shift[0], 1 << shift[1], 1 << shift[2]}};
+  }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Span span_of(int slot) const { return {corners[slot], extent()}; }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(Mark mark, int slot, int offset) const {
@@ -165,7 +179,7 @@ struct Frame {
   double last[3];  // the largest coordinate inside the domain
   Point cells;
   Point first_index;
-  Point period;  // zero between walls
+  Point period;          // zero between walls
   Point clear_of_walls;  // the lowest index that cannot be a wall's node
   int drift;
 
@@ -194,7 +208,9 @@ struct Frame {
   }
 
   /// False for a NaN.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_near(int d, double u) const { return u >= -drift && u < cells[d] + drift; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_near(int d, double u) const {
+    return u >= -drift && u < cells[d] + drift;
+  }
 };
 
 struct ComponentRule {
@@ -271,11 +287,13 @@ struct Target {
     return false;
   }
 
-  SAMESUM_OUT_OF_LINE void report(FaultKind kind, std::int64_t particle, int component, double x, double y, double z) const {
+  SAMESUM_OUT_OF_LINE void report(FaultKind kind, std::int64_t particle, int component, double x, double y,
+                                  double z) const {
     pages.report({kind, component, particle, {x, y, z}});
   }
 
-  SAMESUM_OUT_OF_LINE void report_index(FaultKind kind, std::int64_t particle, int component, std::int64_t i, std::int64_t j, std::int64_t k) const {
+  SAMESUM_OUT_OF_LINE void report_index(FaultKind kind, std::int64_t particle, int component, std::int64_t i,
+                                        std::int64_t j, std::int64_t k) const {
     report(kind, particle, component, static_cast<double>(i), static_cast<double>(j), static_cast<double>(k));
   }
 
@@ -288,7 +306,8 @@ struct Target {
   };
 
   /// For a term that is not zero. `particle` is named in any error.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Address address_of(const Point& point, int component, std::int64_t particle) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Address address_of(const Point& point, int component,
+                                                               std::int64_t particle) const {
     const ComponentRule& rule = rules[component];
     const Landing landing = fold(point, rule);
     const int offset = blocks.offset_of(landing.point);
@@ -303,7 +322,8 @@ struct Target {
         return {0, -1, false, false};
       }
     }
-    if (Kokkos::atomic_load(&pages.tally->dropped_any) == 0) Kokkos::atomic_store(&pages.tally->dropped_any, std::uint32_t{1});
+    if (Kokkos::atomic_load(&pages.tally->dropped_any) == 0)
+      Kokkos::atomic_store(&pages.tally->dropped_any, std::uint32_t{1});
     return {account(blocks.slots, component), offset, landing.is_negated, true};
   }
 
@@ -352,17 +372,17 @@ struct Target {
     return blocks.has(Hole, slot, offset) || blocks.has(Unreachable, slot, offset) ? -1 : slot;
   }
 
-  /// For a sum that is not zero: a double under ADD_ATOMIC, and otherwise a Scaled.
+  /// Where a sum goes: a double under ADD_ATOMIC, and otherwise a Scaled. If its point is unusual, it is added here
+  /// and becomes zero.
   template <int Dim, class Sum>
-  KOKKOS_FORCEINLINE_FUNCTION void add_sum(Point point, int component, const Sum& sum, Access access) const {
+  KOKKOS_FORCEINLINE_FUNCTION PagePoint route(Point point, int component, Sum& sum, Access access) const {
+    if (is_nothing(sum)) return {};
     const int slot = ordinary_slot<Dim>(point);
-    if (slot < 0) [[unlikely]] {
-      add_unusual(point, component, sum, access);
-    } else if constexpr (std::is_same_v<Sum, double>) {
-      pages.add_plain(account(slot, component), blocks.offset_of(point), sum, access);
-    } else {
-      pages.add(account(slot, component), blocks.offset_of(point), sum, access);
-    }
+    if (slot >= 0) [[likely]]
+      return {account(slot, component), blocks.offset_of(point)};
+    add_unusual(point, component, sum, access);
+    sum = {};
+    return {};
   }
 
   template <class Sum>
@@ -373,11 +393,15 @@ struct Target {
 
   /// For a sink, and a term that is not zero.
   template <int Dim>
-  SAMESUM_OUT_OF_LINE void add_from_sink(std::int64_t i, std::int64_t j, std::int64_t k, int component, double term) const {
+  SAMESUM_OUT_OF_LINE void add_from_sink(std::int64_t i, std::int64_t j, std::int64_t k, int component,
+                                         double term) const {
     Point point{};
     if (!narrow_or_report({{i, j, k}}, component, point)) return;
-    if (is_plain || !Parts<double>(term).is_finite()) return add_term(point[0], point[1], point[2], component, term, -1);
-    add_sum<Dim>(point, component, Parts<double>(term).scaled(), Access::Shared);
+    if (is_plain || !Parts<double>(term).is_finite())
+      return add_term(point[0], point[1], point[2], component, term, -1);
+    Scaled<1> number = Parts<double>(term).scaled();
+    const PagePoint to = route<Dim>(point, component, number, Access::Shared);
+    pages.add(to.account, to.point, number, Access::Shared);
   }
 
   /// The path for any one term, from any thread.

@@ -41,7 +41,8 @@ void TermCache::take_queue_in() {
     for (int d = Dim - 1; d >= 0; --d) {
       const int shift = block_shift(Dim, d);
       const int bits = (set_bits + Dim - 1 - d) / Dim;
-      const std::uint64_t at = static_cast<std::uint64_t>(queue_.index[d][n]) + static_cast<std::uint64_t>(tag_bias - first[d]);
+      const std::uint64_t at =
+          static_cast<std::uint64_t>(queue_.index[d][n]) + static_cast<std::uint64_t>(tag_bias - first[d]);
       packed = (packed << tag_bits(Dim)) | (at >> shift);
       beyond |= at >> (shift + tag_bits(Dim));
       set = (set << bits) | ((at >> shift) & ((1U << bits) - 1));
@@ -71,7 +72,8 @@ void TermCache::take_queue_in() {
   }
   for (std::size_t n = 0; n < count; ++n) {
     Entry& entry = entries[number[n]];
-    if (entry.tag != tag[n] || !entry.sums[offset[n]].try_add({pieces[0][n], pieces[1][n], pieces[2][n]}, entry.base)) [[unlikely]]
+    if (entry.tag != tag[n] || !entry.sums[offset[n]].try_add({pieces[0][n], pieces[1][n], pieces[2][n]}, entry.base))
+        [[unlikely]]
       if (!is_nothing(queue_.term[n])) miss(entry, tag[n], n);
   }
 }
@@ -135,7 +137,8 @@ void TermCache::close(Entry& entry) {
     if (writer_->target().is_plain) {
       writer_->add_sums(span, component_of(entry), [=](int n) { return Kokkos::bit_cast<double>(sums[n].word[0]); });
     } else {
-      writer_->add_sums(span, component_of(entry), [=, base = static_cast<int>(entry.base)](int n) { return sums[n].value(base); });
+      writer_->add_sums(span, component_of(entry),
+                        [=, base = static_cast<int>(entry.base)](int n) { return sums[n].value(base); });
     }
   }
   std::fill_n(sums, page_points, WordSum{});

@@ -64,7 +64,9 @@ class TermCache {
   void open(Entry& entry, std::uint64_t tag, const Point& point, int top);
   void close(Entry& entry);
   void close_all();
-  [[nodiscard]] int component_of(const Entry& entry) const { return static_cast<int>((&entry - entries_.data()) >> set_bits); }
+  [[nodiscard]] int component_of(const Entry& entry) const {
+    return static_cast<int>((&entry - entries_.data()) >> set_bits);
+  }
 
   HostWriter* writer_ = nullptr;
   int dimensions_ = 0;

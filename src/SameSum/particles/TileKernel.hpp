@@ -9,9 +9,10 @@ namespace SameSum::Impl {
 inline constexpr int tile_threads = 128;
 
 /// A team's state lies here and not in registers, which the inner loop needs.
+template <class Cursor, int Words>
 struct TileScratch {
   union alignas(8) {
-    std::uint32_t window[window_words];
+    std::uint32_t window[Words];
     Survey::Notes notes;
   };
   Stretch stretches[Survey::max_stretches];
@@ -22,12 +23,21 @@ struct TileScratch {
   int strays;   // particles that no window took; they are listed from the front of the team's part of Batch::strays
   int misfits;  // particles with terms that their window left; from the back
   ExponentTally exponents;
+
+  // For the window in use. Reading these afresh for each particle is cheaper than the registers to keep them.
+  alignas(16) Cursor cursor;
+  WindowMap map;
+  struct alignas(16) {
+    Span cells;
+    int shared_until;  // the end of the stretch before
+    int end;
+  } now;
 };
 
 /// A team takes a run in its own order, or a bin. Everything but the inner loop and the flush is out of line.
 template <class Source, bool IsBinned>
 struct TileKernel {
-  using Scratch = TileScratch;
+  using Scratch = TileScratch<typename Source::Cursor, Source::window_words>;
   Source source;
   Job job;
   Batch batch;
@@ -39,7 +49,7 @@ struct TileKernel {
     for (int done = 0; IsBinned ? done < bins.bins[team.league_rank()].count : done == 0; done += max_run_length) {
       const bool has_window = IsBinned ? open_bin(team, scratch, done) : survey(team, scratch);
       for (int component = 0; has_window && component < job.target.components; ++component) {
-        if (!job.target.is_plain) probe(team, scratch, component);
+        if (!job.target.is_plain && (IsBinned || component > 0)) probe(team, scratch, component);
         for (int s = 0; s < scratch.stretch_count; ++s) sum_stretch(team, scratch, s, component);
         if (scratch.misfits > 0) replay(team, scratch, component);
       }
@@ -50,9 +60,12 @@ struct TileKernel {
  private:
   using List = typename Source::List;
   static constexpr int dimensions = Source::dimensions;
-  using Shallow = ScratchWindow<Source::least_limbs, Source::headroom>;
-  using Deep = ScratchWindow<5, Source::headroom>;
+  using Shallow = ScratchWindow<Source::window_words, Source::least_limbs, Source::headroom>;
+  using Deep = ScratchWindow<Source::window_words, 5, Source::headroom>;
+  static_assert(max_run_length <= 1 << Source::headroom);
   static constexpr int max_window_points = 16 * Deep::capacity;
+  template <class Window>
+  static constexpr bool may_exceed = Source::may_exceed_scratch || Window::capacity < Shallow::capacity;
   static constexpr int place_bits = 16;  // of a misfit's entry; above them is the number of its terms that were taken
 
   /// A particle and its list.
@@ -64,7 +77,8 @@ struct TileKernel {
   };
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Found find(const Scratch& scratch, int place) const {
-    const std::int64_t particle = batch.first_particle + (IsBinned ? bins.particles[scratch.first + place] : scratch.first + place);
+    const std::int64_t particle =
+        batch.first_particle + (IsBinned ? bins.particles[scratch.first + place] : scratch.first + place);
     const int list = IsBinned ? job.lists.list_with(&ListHeader::first_particle, particle) : scratch.list;
     const ListHeader* header = job.lists.headers + list;
     return {header, &job.lists.template object<List>(list), particle - header->first_particle, particle};
@@ -82,11 +96,20 @@ struct TileKernel {
   /// Windows take only cells that need no check: those of `allowed` that lie below the domain's top.
   [[nodiscard]] KOKKOS_FUNCTION Span clipped(Span cells, const Span& allowed) const {
     for (int d = 0; d < 3; ++d) {
-      const int end = Kokkos::min(Kokkos::min(cells.lo[d] + cells.extent[d], allowed.lo[d] + allowed.extent[d]), job.target.frame.cells[d]);
+      const int end = Kokkos::min(Kokkos::min(cells.lo[d] + cells.extent[d], allowed.lo[d] + allowed.extent[d]),
+                                  job.target.frame.cells[d]);
       cells.lo[d] = Kokkos::max(cells.lo[d], allowed.lo[d]);
       cells.extent[d] = Kokkos::max(0, end - cells.lo[d]);
     }
     return cells;
+  }
+
+  static KOKKOS_FORCEINLINE_FUNCTION void open(Scratch& scratch, int list, int first, int count) {
+    scratch.list = list;
+    scratch.first = first;
+    scratch.count = count;
+    scratch.strays = scratch.misfits = 0;
+    scratch.exponents = {};
   }
 
   template <class Team>
@@ -96,12 +119,9 @@ struct TileKernel {
     const Span block = job.target.blocks.span_of(bin.key);
     team.team_barrier();
     if (team.team_rank() == 0) {
-      scratch.first = bin.first + done;
-      scratch.count = count;
+      open(scratch, 0, bin.first + done, count);
       scratch.stretches[0] = {clipped(block, block), 0, count};
       scratch.stretch_count = 1;
-      scratch.strays = scratch.misfits = 0;
-      scratch.exponents = {};
     }
     team.team_barrier();
     return count >= 24 && points_around_block() <= max_window_points;
@@ -115,13 +135,17 @@ struct TileKernel {
       const int place = Survey::place_of(s, run.count);
       const std::int64_t particle = run.first_particle + place;
       Located at{};
-      const bool is_there = place < run.count && source.read(job.target, job.lists.template object<List>(run.list), particle - header.first_particle, particle, at);
+      const bool is_there = place < run.count && source.read(job.target, job.lists.template object<List>(run.list),
+                                                             particle - header.first_particle, particle, at);
       scratch.notes.sample[s] = is_there ? Bounds{at.cell, at.cell} : Bounds::none();
     }
+    if (team.team_rank() == 0)
+      open(scratch, run.list, static_cast<int>(run.first_particle - batch.first_particle), run.count);
     team.team_barrier();
     const auto block_points = static_cast<int>(Kokkos::min<std::int64_t>(points_around_block(), max_window_points));
-    const int max_points = block_points <= Deep::capacity ? Kokkos::max(int{Deep::capacity}, Kokkos::min(2000, int{Shallow::capacity})) : block_points <= Shallow::capacity ? Shallow::capacity : block_points + block_points / 3;
-    const int count = Survey(scratch.notes, job.halo, job.target.blocks.extent(), max_points).cut(team, run.count, scratch.stretches);
+    const int max_points = block_points <= Shallow::capacity ? Shallow::capacity : block_points + block_points / 3;
+    const int count =
+        Survey(scratch.notes, job.halo, job.target.blocks.extent(), max_points).cut(team, run.count, scratch.stretches);
     if (team.team_rank() == 0) {
       bool has_window = false;
       for (int s = 0; s < count; ++s) {
@@ -130,28 +154,28 @@ struct TileKernel {
         has_window = has_window || cells.points() > 0;
       }
       scratch.stretch_count = has_window ? count : 0;
-      scratch.list = run.list;
-      scratch.first = static_cast<int>(run.first_particle - batch.first_particle);
-      scratch.count = run.count;
-      scratch.strays = scratch.misfits = 0;
-      scratch.exponents = {};
     }
+    if (!job.target.is_plain) note_exponents(team, scratch, 0);
     team.team_barrier();
     return scratch.stretch_count > 0;
   }
 
+  /// By the team's last threads, which are idle while the first cuts a run.
   template <class Team>
-  SAMESUM_OUT_OF_LINE void probe(const Team& team, Scratch& scratch, int component) const {
-    if (component > 0) {
-      if (team.team_rank() == 0) scratch.exponents = {};
-      team.team_barrier();
-    }
-    for (int s = team.team_rank(); s < ExponentTally::samples; s += team.team_size()) {
+  SAMESUM_OUT_OF_LINE void note_exponents(const Team& team, Scratch& scratch, int component) const {
+    for (int s = team.team_size() - 1 - team.team_rank(); s < ExponentTally::samples; s += team.team_size()) {
       const Found found = find(scratch, Kokkos::min(Survey::place_of(2 * s, scratch.count), scratch.count - 1));
       ProbeOutlet outlet;
       source.probe(job, *found.list, request_for(found, component), outlet);
       outlet.tally.add_to(scratch.exponents);
     }
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void probe(const Team& team, Scratch& scratch, int component) const {
+    if (team.team_rank() == 0) scratch.exponents = {};
+    team.team_barrier();
+    note_exponents(team, scratch, component);
     team.team_barrier();
   }
 
@@ -162,8 +186,8 @@ struct TileKernel {
     const int ceiling = scratch.exponents.top + 1 + Source::room_above;
     const bool needs_depth = scratch.exponents.spread() + Source::room_above + Source::depth > Shallow::binades;
     if (job.target.is_plain) {
-      sum_with(PlainWindow(scratch.window), team, scratch, s, component, points);
-    } else if (needs_depth && (points <= Deep::capacity || Source::may_exceed_scratch)) {
+      sum_with(PlainWindow<Source::window_words>(scratch.window), team, scratch, s, component, points);
+    } else if (needs_depth) {
       sum_with(Deep(scratch.window, ceiling), team, scratch, s, component, points);
     } else {
       sum_with(Shallow(scratch.window, ceiling), team, scratch, s, component, points);
@@ -172,54 +196,68 @@ struct TileKernel {
 
   /// A span that is larger than the window takes several passes.
   template <class Window, class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void sum_with(const Window& window, const Team& team, Scratch& scratch, int s, int component, int points) const {
+  KOKKOS_FORCEINLINE_FUNCTION void sum_with(const Window& window, const Team& team, Scratch& scratch, int s,
+                                            int component, int points) const {
     int first_point = 0;
     do {
       window.clear(team, Kokkos::min(int{Window::capacity}, points - first_point));
+      if (team.team_rank() == 0) aim(scratch, s, component, first_point);
       team.team_barrier();
       add_particles(window, team, scratch, s, component, first_point);
       team.team_barrier();
-      flush(window, team, job.halo.around(scratch.stretches[s].cells), component, first_point, Kokkos::min(int{Window::capacity}, points - first_point));
+      flush(window, team, job.halo.around(scratch.stretches[s].cells), component, first_point,
+            Kokkos::min(int{Window::capacity}, points - first_point));
       first_point += Window::capacity;
-    } while (Source::may_exceed_scratch && first_point < points);
+    } while (may_exceed<Window> && first_point < points);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto cursor_at(const Scratch& scratch, int place, int component) const {
+    const Found found = find(scratch, place);
+    return source.cursor_at(*found.list, request_for(found, component));
+  }
+
+  SAMESUM_OUT_OF_LINE void aim(Scratch& scratch, int s, int component, int first_point) const {
+    const Stretch* stretch = scratch.stretches + s;
+    scratch.cursor = cursor_at(scratch, 0, component);
+    scratch.map = WindowMap::of(job.halo.around(stretch->cells), first_point);
+    scratch.now = {stretch->cells, s > 0 ? stretch[-1].end : 0, stretch->end};
   }
 
   template <class Window, class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void add_particles(const Window& window, const Team& team, Scratch& scratch, int s, int component, int first_point) const {
-    const Stretch* stretch = scratch.stretches + s;
-    const Span cells = stretch->cells;
-    const Span span = job.halo.around(cells);
-    const unsigned nodal = job.target.rules[component].nodal;
-    const int shared_until = s > 0 ? stretch[-1].end : 0;
-    const int end = stretch->end;
-    const Found start = find(scratch, 0);
-    const auto load_in_run = source.loader(job.target.frame, *start.list, start.index, component);
+  KOKKOS_FORCEINLINE_FUNCTION void add_particles(const Window& window, const Team& team, Scratch& scratch, int s,
+                                                 int component, int first_point) const {
+    const Frame& frame = job.target.frame;
     const auto load = [&](int place) {
-      if constexpr (IsBinned) {
-        const Found found = find(scratch, place);
-        return source.loader(job.target.frame, *found.list, found.index, component)(0);
-      } else {
-        return load_in_run(place);
-      }
+      return IsBinned ? source.load(frame, cursor_at(scratch, place, component), 0)
+                      : source.load(frame, scratch.cursor, place);
     };
     const int step = threads_in<tile_threads>(team);
-    int place = stretch->begin + team.team_rank();
-    if (place >= end) return;
+    int place = scratch.stretches[s].begin + team.team_rank();
+    if (place >= scratch.now.end) return;
     SAMESUM_KEEP_LOOP
-    for (auto next = load(place); place < end; place += step) {
-      const auto loaded = next;
-      next = load(Kokkos::min(place + step, end - 1));
-      if (!loaded.is_active) continue;
+    for (Loaded next = load(place); place < scratch.now.end; place += step) {
+      const auto now = scratch.now;
+      const double weight = next.weight;
+      const bool is_active = next.is_active;
       Located at;
-      const bool is_ordinary = glance_at<dimensions>(job.target.frame, loaded.raw, source.is_in_cells(), at) && job.lists.is_ordinary(job.target, at.cell);
-      if (place < shared_until && is_ordinary && stretch[-1].cells.holds<dimensions>(at.cell)) continue;
-      if (is_ordinary && cells.holds<dimensions>(at.cell)) [[likely]] {
-        const Found found = IsBinned ? find(scratch, place) : Found{start.header, start.list, start.index + place, start.particle + place};
-        WindowOutlet<Window> outlet{window, span, first_point};
-        source.all_terms(job, *found.list, {found.index, found.particle, component, nodal}, at, loaded.weight, team.team_rank(), outlet);
+      bool is_ordinary = glance_at<dimensions>(frame, next.raw, source.is_in_cells(), at);
+      next = load(Kokkos::min(place + step, now.end - 1));
+      if (!is_active) continue;
+      if (!job.lists.trusts_own_cells()) is_ordinary = is_ordinary && job.lists.is_ordinary(job.target, at.cell);
+      if (place < now.shared_until && is_ordinary && scratch.stretches[s - 1].cells.template holds<dimensions>(at.cell))
+        continue;
+      if (is_ordinary && now.cells.template holds<dimensions>(at.cell)) [[likely]] {
+        WindowOutlet<Window, may_exceed<Window>> outlet{window, scratch.map};
+        if constexpr (IsBinned) {
+          source.all_terms(job, cursor_at(scratch, place, component), 0, at, weight, place, outlet);
+        } else {
+          source.all_terms(job, scratch.cursor, place, at, weight, place, outlet);
+        }
         if (outlet.has_stopped && first_point == 0) [[unlikely]]
-          batch.strays[scratch.first + scratch.count - 1 - scratch_fetch_add(&scratch.misfits, 1)] = place | (outlet.taken << place_bits);
-      } else if (component == 0 && first_point == 0 && (s + 1 == scratch.stretch_count || place < stretch[1].begin)) {
+          batch.strays[scratch.first + scratch.count - 1 - scratch_fetch_add(&scratch.misfits, 1)] =
+              place | (outlet.taken << place_bits);
+      } else if (component == 0 && first_point == 0 &&
+                 (s + 1 == scratch.stretch_count || place < scratch.stretches[s + 1].begin)) {
         batch.strays[scratch.first + scratch_fetch_add(&scratch.strays, 1)] = place;
       }
     }
@@ -227,20 +265,23 @@ struct TileKernel {
 
   /// In an exclusive bin, only points that fold onto others need atomics, so those wait for a second round.
   template <class Window, class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void flush(const Window& window, const Team& team, const Span span, int component, int first_point, int count) const {
+  KOKKOS_FORCEINLINE_FUNCTION void flush(const Window& window, const Team& team, const Span span, int component,
+                                         int first_point, int count) const {
     const Target& target = job.target;
     const bool is_exclusive = IsBinned && bins.is_exclusive;
     const SpanWalker walker(span);
     for (int round = 0; round < (is_exclusive ? 2 : 1); ++round) {
+      const Access access = is_exclusive && round == 0 ? Access::Exclusive : Access::Shared;
+      Pages::Stream<decltype(window.sum_at(0))> stream(target.pages, access);
       SAMESUM_KEEP_LOOP
       for (int n = team.team_rank(); n < count; n += threads_in<tile_threads>(team)) {
-        const auto sum = window.sum_at(n);
-        if (is_nothing(sum)) continue;
+        auto sum = window.sum_at(n);
         const Point point = walker.point_at(first_point + n);
-        const bool is_alone = is_exclusive && Span{{}, target.frame.cells}.holds(point);
-        if (is_exclusive && is_alone != (round == 0)) continue;
-        target.template add_sum<dimensions>(point, component, sum, is_alone ? Access::Exclusive : Access::Shared);
+        if (is_exclusive && Span{{}, target.frame.cells}.holds(point) != (round == 0)) continue;
+        const PagePoint to = target.template route<dimensions>(point, component, sum, access);
+        stream.add(to, sum);
       }
+      stream.finish();
       team.team_barrier();
     }
   }
@@ -252,7 +293,8 @@ struct TileKernel {
     for (int n = team.team_rank(); n < count * shares; n += team.team_size()) visit(n / shares, n % shares, shares);
   }
 
-  SAMESUM_OUT_OF_LINE void add_directly(const Scratch& scratch, int place, int first_component, int components, int to_skip, int first, int step) const {
+  SAMESUM_OUT_OF_LINE void add_directly(const Scratch& scratch, int place, int first_component, int components,
+                                        int to_skip, int first, int step) const {
     const Found found = find(scratch, place);
     Located at{};
     if (!source.read(job.target, *found.list, found.index, found.particle, at) ||
@@ -284,7 +326,8 @@ struct TileKernel {
       if (postpones) Kokkos::atomic_add(&job.target.pages.tally->postponed, static_cast<std::uint64_t>(strays));
     }
     share_out(team, postpones ? 0 : strays, [&](int n, int first, int step) {
-      add_directly(scratch, strays == scratch.count ? n : batch.strays[scratch.first + n], 0, job.target.components, 0, first, step);
+      add_directly(scratch, strays == scratch.count ? n : batch.strays[scratch.first + n], 0, job.target.components, 0,
+                   first, step);
     });
   }
 };

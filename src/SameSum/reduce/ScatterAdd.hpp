@@ -12,7 +12,8 @@ concept IndexView = Kokkos::is_view_v<View> &&(View::rank() == 1) && std::is_int
 /// Floats or doubles: (row) or (row, component).
 template <class View>
 concept RealView = Kokkos::is_view_v<View> &&(View::rank() == 1 || View::rank() == 2) &&
-                   (std::is_same_v<typename View::non_const_value_type, float> || std::is_same_v<typename View::non_const_value_type, double>);
+                   (std::is_same_v<typename View::non_const_value_type, float> ||
+                    std::is_same_v<typename View::non_const_value_type, double>);
 
 template <class View>
 concept TargetView = RealView<View> && !std::is_const_v<typename View::value_type>;
@@ -26,8 +27,9 @@ Array array_of(const View& view) {
   using T = typename View::non_const_value_type;
   constexpr std::size_t last = View::rank() - 1;
   const auto wide = [](auto size) { return static_cast<std::int64_t>(size); };
-  return {const_cast<T*>(view.data()), wide(view.extent(0)), last > 0 ? wide(view.extent(last)) : 1, wide(view.stride(0)),
-          wide(view.stride(last)), sizeof(T) == 8, std::is_signed_v<T>};
+  return {const_cast<T*>(view.data()), wide(view.extent(0)),    last > 0 ? wide(view.extent(last)) : 1,
+          wide(view.stride(0)),        wide(view.stride(last)), sizeof(T) == 8,
+          std::is_signed_v<T>};
 }
 
 }  // namespace Impl
@@ -63,15 +65,16 @@ class ScatterPlan : private ScatterWorkspace<Exec> {
 /// Adds `values(n)` to `target(index(n))` for every n, on this rank alone. Under ADD_DETERMINISTIC a bin becomes the
 /// exact sum of its old value and its terms, rounded once. The target is written in the order of `exec`.
 template <ExecutionSpace Exec, IndexView Index, RealView Values, TargetView Target>
-void scatter_add(const Exec& exec, ScatterWorkspace<Exec>& workspace, const Index& index, const Values& values, const Target& target,
-                 Op op = ADD_DETERMINISTIC) {
+void scatter_add(const Exec& exec, ScatterWorkspace<Exec>& workspace, const Index& index, const Values& values,
+                 const Target& target, Op op = ADD_DETERMINISTIC) {
   const Impl::Array indices = Impl::array_of<Exec>(index);
   workspace.impl().add(exec, &indices, Impl::array_of<Exec>(values), Impl::array_of<Exec>(target), op);
 }
 
 /// The same, with buffers that last for this call.
 template <ExecutionSpace Exec, IndexView Index, RealView Values, TargetView Target>
-void scatter_add(const Exec& exec, const Index& index, const Values& values, const Target& target, Op op = ADD_DETERMINISTIC) {
+void scatter_add(const Exec& exec, const Index& index, const Values& values, const Target& target,
+                 Op op = ADD_DETERMINISTIC) {
   ScatterWorkspace<Exec> workspace;
   scatter_add(exec, workspace, index, values, target, op);
   exec.fence("SameSum::scatter_add (its buffers are about to be freed)");
@@ -79,7 +82,8 @@ void scatter_add(const Exec& exec, const Index& index, const Values& values, con
 
 /// The same, with the plan's indices.
 template <ExecutionSpace Exec, RealView Values, TargetView Target>
-void scatter_add(const Exec& exec, ScatterPlan<Exec>& plan, const Values& values, const Target& target, Op op = ADD_DETERMINISTIC) {
+void scatter_add(const Exec& exec, ScatterPlan<Exec>& plan, const Values& values, const Target& target,
+                 Op op = ADD_DETERMINISTIC) {
   plan.impl().add(exec, nullptr, Impl::array_of<Exec>(values), Impl::array_of<Exec>(target), op);
 }
 

@@ -27,18 +27,18 @@ class ScatterEngine<Exec>::State {
     const Indices indices{index, bins};
     const std::int64_t groups = (bins >> group_shift) + 1;
     Buffer<int, Space> counts("SameSum::scatter::counts");
-    counts.reserve(groups + 2);
-    zero_bytes(exec, counts.data(), counts.bytes());
+    const KeyCounters counters = zeroed_counters(exec, counts, groups);
     store_.begin(scatter_plan_call, exec, 0);
-    for_each_index("SameSum::scatter::count", exec, index.rows, CountGroups{store_.pages(), indices, counts.data()});
+    for_each_index("SameSum::scatter::count", exec, index.rows, CountGroups{store_.pages(), indices, counters});
     throw_if_faulty(scatter_plan_call, store_.read_tally(exec), bins);
 
     bins_.reserve(PlaceBins::most_bins(groups, index.rows));
     items_.reserve(index.rows);
     places_.reserve(index.rows);
-    for_each_index("SameSum::scatter::place", exec, groups, PlaceBins{nullptr, counts.data(), counts.data() + groups, bins_.data()});
-    for_each_index("SameSum::scatter::fill", exec, index.rows, FillGroups{store_.pages(), indices, counts.data(), items_.data(), places_.data()});
-    copy_bytes<Kokkos::HostSpace, Space>(exec, &bin_count_, counts.data() + groups + 1, sizeof bin_count_);
+    for_each_index("SameSum::scatter::place", exec, groups, PlaceBins{nullptr, counters, bins_.data()});
+    for_each_index("SameSum::scatter::fill", exec, index.rows,
+                   FillGroups{store_.pages(), indices, counters, items_.data(), places_.data()});
+    copy_bytes<Kokkos::HostSpace, Space>(exec, &bin_count_, counters.bins_made(), sizeof bin_count_);
     exec.fence("SameSum::ScatterPlan (any instance may use the new tables)");
     fixed_ = indices;
   }
@@ -49,9 +49,11 @@ class ScatterEngine<Exec>::State {
     if (indices.array.rows != values.rows)
       fail(scatter_call, indices.array.rows, " indices have ", values.rows, " values; give one row of values for each");
     if (indices.bins != target.rows)
-      fail(scatter_call, "the plan has ", indices.bins, " bins, but the target has ", target.rows, "; build the plan for this target");
+      fail(scatter_call, "the plan has ", indices.bins, " bins, but the target has ", target.rows,
+           "; build the plan for this target");
     if (values.columns != target.columns)
-      fail(scatter_call, "the values have ", values.columns, " components, but the target has ", target.columns, "; give both the same");
+      fail(scatter_call, "the values have ", values.columns, " components, but the target has ", target.columns,
+           "; give both the same");
     if (values.rows == 0) return;
     if (exec_ && *exec_ != exec) exec_->fence("SameSum::scatter_add (another instance last used these buffers)");
     exec_ = exec;
@@ -69,7 +71,8 @@ class ScatterEngine<Exec>::State {
       throw;
     }
     const auto round = [&](const auto& kernel) {
-      for_each_team<RoundBins<double>::threads, 4>("SameSum::scatter::round", exec, store_.last_tally().accounts_opened, kernel);
+      for_each_team<RoundBins<double>::threads, 8>("SameSum::scatter::round", exec, store_.last_tally().accounts_opened,
+                                                   kernel);
     };
     target.is_wide ? round(RoundBins<double>{store_.pages(), target}) : round(RoundBins<float>{store_.pages(), target});
   }
@@ -81,7 +84,8 @@ class ScatterEngine<Exec>::State {
 
   static void throw_if_faulty(const char* call, const Tally& tally, std::int64_t bins) {
     if (tally.fault.kind != 0)
-      fail(call, "index ", tally.fault.item, " is ", std::setprecision(17), tally.fault.where[0], ", but there are ", bins, " bins; indices count from 0");
+      fail(call, "index ", tally.fault.item, " is ", std::setprecision(17), tally.fault.where[0], ", but there are ",
+           bins, " bins; indices count from 0");
   }
 
   void launch(const Exec& exec, const Scatter& scatter, const Indices& indices, bool is_sorted) const {
@@ -92,7 +96,9 @@ class ScatterEngine<Exec>::State {
     const std::int64_t to_fill = items / (runs_on_host<Exec> ? 4 * exec.concurrency() : exec.concurrency() / 512) + 1;
     const std::int64_t each = std::clamp<std::int64_t>(to_fill, 4096, 1 << Windows::headroom);
     const SortedItems sorted{is_sorted ? bins_.data() : nullptr, items_.data(), places_.data()};
-    for_each_team<Windows::threads, 4>("SameSum::scatter::windows", exec, is_sorted ? bin_count_ : (items + each - 1) / each, Windows{scatter, indices, sorted, each});
+    for_each_team<Windows::threads, 4>("SameSum::scatter::windows", exec,
+                                       is_sorted ? bin_count_ : (items + each - 1) / each,
+                                       Windows{scatter, indices, sorted, each});
   }
 
   PageStore<Exec> store_;
@@ -119,7 +125,8 @@ void ScatterEngine<Exec>::fix_indices(const Exec& exec, const Array& index, std:
 }
 
 template <class Exec>
-void ScatterEngine<Exec>::add(const Exec& exec, const Array* index, const Array& values, const Array& target, Op op) const {
+void ScatterEngine<Exec>::add(const Exec& exec, const Array* index, const Array& values, const Array& target,
+                              Op op) const {
   state().add(exec, index, values, target, op);
 }
 

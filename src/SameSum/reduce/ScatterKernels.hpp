@@ -17,12 +17,16 @@ struct Indices {
 
   /// Negative, after a report, if it is out of range.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t checked(const Pages& pages, std::int64_t item) const {
-    const std::int64_t bin = array.is_wide     ? array.at<std::int64_t>(item)
-                             : array.is_signed ? std::int64_t{array.at<std::int32_t>(item)}
-                                               : std::int64_t{array.at<std::uint32_t>(item)};
+    const std::int64_t bin = array.is_wide     ? read_once(&array.at<std::int64_t>(item))
+                             : array.is_signed ? std::int64_t{read_once(&array.at<std::int32_t>(item))}
+                                               : std::int64_t{read_once(&array.at<std::uint32_t>(item))};
     if (bin >= 0 && bin < bins) [[likely]]
       return bin;
-    pages.report({1, 0, item, {array.is_signed ? static_cast<double>(bin) : static_cast<double>(static_cast<std::uint64_t>(bin)), 0, 0}});
+    pages.report(
+        {1,
+         0,
+         item,
+         {array.is_signed ? static_cast<double>(bin) : static_cast<double>(static_cast<std::uint64_t>(bin)), 0, 0}});
     return -1;
   }
 };
@@ -33,7 +37,8 @@ struct Scatter {
   bool is_plain;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double value(std::int64_t item, int column) const {
-    return values.is_wide ? values.at<double>(item, column) : widened(values.at<float>(item, column));
+    return values.is_wide ? read_once(&values.at<double>(item, column))
+                          : widened(read_once(&values.at<float>(item, column)));
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint32_t account(std::int64_t bin, int column) const {
     return static_cast<std::uint32_t>((bin >> page_shift) * values.columns + column);
@@ -57,7 +62,8 @@ struct ScatterDirectly {
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
     const std::int64_t bin = indices.checked(scatter.pages, item);
-    for (int column = 0; bin >= 0 && column < scatter.values.columns; ++column) scatter.add(bin, column, scatter.value(item, column));
+    for (int column = 0; bin >= 0 && column < scatter.values.columns; ++column)
+      scatter.add(bin, column, scatter.value(item, column));
   }
 };
 
@@ -72,7 +78,8 @@ struct SortedItems {
 struct ScatterThroughWindows {
   static constexpr int threads = 256;
   static constexpr int headroom = 22;
-  using Window = ScratchWindow<5, headroom>;
+  static constexpr int window_words = 9600;
+  using Window = ScratchWindow<window_words, 5, headroom>;
   static constexpr int most_bins = Window::capacity;
   struct Scratch {
     alignas(8) std::uint32_t words[window_words];
@@ -94,14 +101,15 @@ struct ScatterThroughWindows {
     }
     for (int column = 0; column < scatter.values.columns; ++column) {
       if (scatter.is_plain) {
-        sum(team, PlainWindow(scratch.words), share, column);
+        sum(team, PlainWindow<window_words>(scratch.words), share, column);
         continue;
       }
       if (team.team_rank() == 0) scratch.exponents = {};
       team.team_barrier();
       for (int sample = team.team_rank(); sample < ExponentTally::samples; sample += team.team_size()) {
         ExponentTally tally{};
-        tally.note(scatter.value(item_at(share.first + sample * (share.last - share.first) / ExponentTally::samples), column));
+        tally.note(
+            scatter.value(item_at(share.first + sample * (share.last - share.first) / ExponentTally::samples), column));
         tally.add_to(scratch.exponents);
       }
       team.team_barrier();
@@ -118,15 +126,19 @@ struct ScatterThroughWindows {
     int points;
   };
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t item_at(std::int64_t place) const { return sorted.bins != nullptr ? sorted.items[place] : place; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t item_at(std::int64_t place) const {
+    return sorted.bins != nullptr ? sorted.items[place] : place;
+  }
 
   template <class Team, class AnyWindow>
-  KOKKOS_FORCEINLINE_FUNCTION void sum(const Team& team, const AnyWindow& window, const Share& share, int column) const {
+  KOKKOS_FORCEINLINE_FUNCTION void sum(const Team& team, const AnyWindow& window, const Share& share,
+                                       int column) const {
     window.clear(team, share.points);
     team.team_barrier();
     for (std::int64_t place = share.first + team.team_rank(); place < share.last; place += team.team_size()) {
       const double term = scatter.value(item_at(place), column);
-      const auto point = sorted.bins != nullptr ? sorted.places[place] : static_cast<int>(indices.checked(scatter.pages, place));
+      const auto point =
+          sorted.bins != nullptr ? sorted.places[place] : static_cast<int>(indices.checked(scatter.pages, place));
       if (point < 0) continue;
       if (window.holds(term)) [[likely]] {
         window.add(point, term);
@@ -135,7 +147,8 @@ struct ScatterThroughWindows {
       }
     }
     team.team_barrier();
-    for (int point = team.team_rank(); point < share.points; point += team.team_size()) scatter.add(share.first_bin + point, column, window.sum_at(point));
+    for (int point = team.team_rank(); point < share.points; point += team.team_size())
+      scatter.add(share.first_bin + point, column, window.sum_at(point));
     team.team_barrier();
   }
 };
@@ -143,23 +156,24 @@ struct ScatterThroughWindows {
 struct CountGroups {
   Pages pages;
   Indices indices;
-  int* counts;
+  KeyCounters counters;
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
-    if (const std::int64_t bin = indices.checked(pages, item); bin >= 0) Kokkos::atomic_inc(&counts[bin >> group_shift]);
+    if (const std::int64_t bin = indices.checked(pages, item); bin >= 0)
+      Kokkos::atomic_inc(counters.of(bin >> group_shift));
   }
 };
 
 struct FillGroups {
   Pages pages;
   Indices indices;
-  int* next_place;
+  KeyCounters next_place;
   int* items;
   std::uint16_t* places;
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
     const std::int64_t bin = indices.checked(pages, item);
-    const int place = Kokkos::atomic_fetch_add(&next_place[bin >> group_shift], 1);
+    const int place = Kokkos::atomic_fetch_add(next_place.of(bin >> group_shift), 1);
     items[place] = static_cast<int>(item);
     places[place] = static_cast<std::uint16_t>(bin & ((1 << group_shift) - 1));
   }
@@ -167,7 +181,7 @@ struct FillGroups {
 
 template <class T>
 struct RoundBins {
-  static constexpr int threads = 256;
+  static constexpr int threads = 128;
   Pages pages;
   Array target;
 
@@ -178,7 +192,8 @@ struct RoundBins {
     const std::int64_t first_bin = account / target.columns << page_shift;
     const auto column = static_cast<int>(account % target.columns);
     const DenseAccount dense(pages, account, limbs);
-    for (int offset = team.team_rank(); offset < page_points && first_bin + offset < target.rows; offset += team.team_size()) {
+    for (int offset = team.team_rank(); offset < page_points && first_bin + offset < target.rows;
+         offset += team.team_size()) {
       T& value = target.at<T>(first_bin + offset, column);
       const T old = value;
       const Estimate<T> estimate = dense.estimate(old, offset);
@@ -188,8 +203,10 @@ struct RoundBins {
   }
 
  private:
-  [[nodiscard]] SAMESUM_OUT_OF_LINE T round_slowly(T old, std::uint32_t account, std::uint64_t limbs, int offset) const {
-    return settled(old, limbs, [&](int limb, const auto& visit) { visit(pages.page(pages.entry(account, limb))[offset]); });
+  [[nodiscard]] SAMESUM_OUT_OF_LINE T round_slowly(T old, std::uint32_t account, std::uint64_t limbs,
+                                                   int offset) const {
+    return settled(old, limbs,
+                   [&](int limb, const auto& visit) { visit(pages.page(pages.entry(account, limb))[offset]); });
   }
 };
 

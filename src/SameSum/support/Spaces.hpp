@@ -16,7 +16,9 @@
 #endif
 #if defined(KOKKOS_ENABLE_SERIAL) && \
     (defined(KOKKOS_ENABLE_OPENMP) || defined(KOKKOS_ENABLE_THREADS) || defined(KOKKOS_ENABLE_HPX))
-#define SAMESUM_FOR_HOST_SPACES(Class) template class Class<Kokkos::DefaultHostExecutionSpace>; template class Class<Kokkos::Serial>;
+#define SAMESUM_FOR_HOST_SPACES(Class)                     \
+  template class Class<Kokkos::DefaultHostExecutionSpace>; \
+  template class Class<Kokkos::Serial>;
 #else
 #define SAMESUM_FOR_HOST_SPACES(Class) template class Class<Kokkos::DefaultHostExecutionSpace>;
 #endif
@@ -97,6 +99,17 @@ void for_each_index(const char* label, const Exec& exec, std::int64_t count, con
   }
 }
 
+/// Reads a value that will not be needed again, so that it does not push the sums out of a device's cache.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T read_once(const T* value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_arithmetic_v<T> && sizeof(T) >= 4) {
+    return __ldcs(value);
+  } else
+#endif
+    return *value;
+}
+
 /// On the host a team is one thread.
 struct SoloTeam {
   int number;
@@ -114,7 +127,9 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr int threads_in(const Team& /*unused*/) {
 }
 
 template <class Work>
-concept UsesScratch = requires { typename Work::Scratch; };
+concept UsesScratch = requires {
+  typename Work::Scratch;
+};
 
 template <class Work>
 struct WithScratch {
@@ -153,7 +168,8 @@ void for_each_team(const char* label, const Exec& exec, std::int64_t count, cons
       }
     });
   } else {
-    Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Threads, TeamsPerProcessor>> policy(exec, static_cast<int>(count), Threads);
+    Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Threads, TeamsPerProcessor>> policy(exec, static_cast<int>(count),
+                                                                                      Threads);
     // Without the hint, a functor of over 512 bytes is copied to constant memory, which waits for earlier kernels.
     const auto direct = Kokkos::Experimental::WorkItemProperty::HintLightWeight;
     if constexpr (UsesScratch<Work>) {
