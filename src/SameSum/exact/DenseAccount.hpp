@@ -24,6 +24,7 @@ class DenseAccount {
   KOKKOS_FORCEINLINE_FUNCTION DenseAccount(const Pages& pages, std::uint32_t account, std::uint64_t limbs) {
     const int first = Kokkos::clamp(lowest_set_bit(limbs | (std::uint64_t{1} << number_limbs)), 3, 27);
     is_dense_ = (limbs & ~(((std::uint64_t{1} << span) - 1) << first)) == 0;
+    used_ = (limbs >> first) < 4 ? 2 : span;
     unit_ = power_of_two(64 * first + least_exponent + 1023);
     SAMESUM_UNROLL
     for (int n = 0; n < span; ++n)
@@ -39,9 +40,11 @@ class DenseAccount {
     double sum = 0;
     double error = 0;
     double unit = unit_;
+    const std::uint64_t digits[] = {page_[0][offset], page_[1][offset], page_[2][offset], page_[3][offset]};
     SAMESUM_UNROLL
     for (int n = 0; n < span; ++n, unit *= 0x1p64) {
-      const std::uint64_t digit = page_[n][offset];
+      KOKKOS_IF_ON_DEVICE((if (n >= used_) break;))
+      const std::uint64_t digit = digits[n];
       const double upper = static_cast<std::int32_t>(digit >> 32U) * (0x1p32 * unit);
       const double lower = (static_cast<std::int32_t>(digit ^ 0x80000000U) + 0x1p31) * unit;
       const double whole = upper + lower;
@@ -82,6 +85,7 @@ class DenseAccount {
 
   const std::uint64_t* page_[span] = {};
   double unit_;
+  int used_;
   bool is_dense_;
 };
 

@@ -196,7 +196,11 @@ KOKKOS_FORCEINLINE_FUNCTION void close_account(const Team& team, const Pages& pa
   team.team_barrier();
   for (std::uint64_t rest = limbs; rest != 0; rest &= rest - 1) {
     std::uint64_t* page = pages.page(pages.entry(account, lowest_set_bit(rest)));
-    for (int point = team.team_rank(); point < page_points; point += team.team_size()) page[point] = 0;
+    struct alignas(16) Pair {
+      std::uint64_t words[2];
+    };
+    for (int pair = team.team_rank(); pair < page_points / 2; pair += team.team_size())
+      reinterpret_cast<Pair*>(page)[pair] = {};
   }
   team.team_barrier();
   for (int limb = team.team_rank(); limb < account_limbs; limb += team.team_size())

@@ -31,6 +31,7 @@ struct Bound {
 
   Operand operand;
   const Move* moves;
+  const Place* terms;
   const Parcel* parcels;
   const std::int64_t* section_offsets;  // in bytes
   char* buffer;
@@ -121,16 +122,19 @@ KOKKOS_FORCEINLINE_FUNCTION void move_elements(const Bound<T, Offset>& bound, co
 template <class T, class Offset>
 class TermBlocks {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION TermBlocks(const Bound<T, Offset>& bound, const Move* gather, int component,
-                                         int first_term, [[maybe_unused]] int thread)
-      : bound_(bound), gather_(gather), first_term_(first_term), component_(component) {
+  KOKKOS_FORCEINLINE_FUNCTION TermBlocks(const Bound<T, Offset>& bound, const Move& move, int component, int first_term,
+                                         [[maybe_unused]] int thread)
+      : bound_(bound),
+        terms_(bound.terms + move.from.holder + first_term),
+        last_(move.from.at[0] - first_term - 1),
+        component_(component) {
 #ifdef __CUDA_ARCH__
     own_ = look_up(thread % chunk_threads);
-    chunk_mask_ = ((1U << chunk_threads) - 1) << (thread / chunk_threads * chunk_threads);
+    chunk_mask_ = ((1U << chunk_threads) - 1) << (thread % 32 / chunk_threads * chunk_threads);
 #endif
   }
 
-  /// All threads of the chunk call it together. Past the last term it gives the gather's own block.
+  /// All threads of the chunk call it together. Past the last term it repeats that one.
   KOKKOS_FORCEINLINE_FUNCTION Strided<T, Offset> operator[](int term) const {
 #ifdef __CUDA_ARCH__
     const auto from_peer = [&](auto value) { return __shfl_sync(chunk_mask_, value, term, chunk_threads); };
@@ -143,14 +147,12 @@ class TermBlocks {
 
  private:
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Strided<T, Offset> look_up(int term) const {
-    const Place place = reinterpret_cast<const Place*>(gather_ + 1)[first_term_ + term];
-    const Place own = gather_->to;
-    return bound_.block_at(first_term_ + term < gather_->from.holder ? place : own, component_);
+    return bound_.block_at(terms_[Kokkos::min(term, last_)], component_);
   }
 
   const Bound<T, Offset>& bound_;
-  const Move* gather_;
-  int first_term_;
+  const Place* terms_;
+  int last_;
   int component_;
   Strided<T, Offset> own_{};
   unsigned chunk_mask_ = 0;
@@ -158,12 +160,11 @@ class TermBlocks {
 
 /// The terms are in the fixed order, so neither thread timing nor message arrival can change the bits.
 template <class T, class Offset>
-KOKKOS_FORCEINLINE_FUNCTION void gather_elements(const Bound<T, Offset>& bound, const Move* gather, int component,
+KOKKOS_FORCEINLINE_FUNCTION void gather_elements(const Bound<T, Offset>& bound, const Move& move, int component,
                                                  int thread, std::uint32_t first, std::uint32_t step) {
   constexpr int count = gather_points_per_thread;
-  const Move move = *gather;
   const std::uint32_t elements = bound.elements_of(move);
-  const int term_count = move.from.holder;
+  const int term_count = move.from.at[0];
   const Strided<T, Offset> to = bound.block_at(move.to, component);
   Element element[count];
   T* target[count];
@@ -176,7 +177,7 @@ KOKKOS_FORCEINLINE_FUNCTION void gather_elements(const Bound<T, Offset>& bound, 
   }
   SAMESUM_KEEP_LOOP
   for (int looked_up = 0; looked_up < term_count; looked_up += chunk_threads) {
-    const TermBlocks<T, Offset> blocks(bound, gather, component, looked_up, thread);
+    const TermBlocks<T, Offset> blocks(bound, move, component, looked_up, thread);
     SAMESUM_KEEP_LOOP
     for (int done = 0; done < chunk_threads && looked_up + done < term_count; done += terms_in_flight) {
       T term[terms_in_flight][count] = {};
@@ -212,22 +213,16 @@ struct RunChunks {
     const auto thread = static_cast<std::uint32_t>(thread_of_all) % (chunk_threads * warp_chunks);
     const auto component = static_cast<int>(bound.operand.components == 1 ? 0 : group / chunk_count);
     const Chunk chunk = chunks[group - component * chunk_count];
-    const Move* entry = bound.moves + chunk.move;
-    const bool gathers = !IsAtomic && chunk.gathers != 0;
-#ifdef __CUDA_ARCH__
-    if (gathers)
-      asm volatile(
-          "prefetch.global.L1 [%0];" ::"l"(reinterpret_cast<const Place*>(entry + 1) + thread % chunk_threads));
-#endif
-    const Move move = *entry;
+    const Move move = bound.moves[chunk.move];
     const std::uint32_t step = chunk_threads * (chunk.fills_warp != 0 ? warp_chunks : 1);
     const std::uint32_t start = chunk.first_point * bound.operand.lanes;
+    const bool gathers = !IsAtomic && move.action == Action::Gather;
     const std::uint32_t stride = step * (gathers ? gather_points_per_thread : points_per_thread);
     const std::uint32_t end = Kokkos::min(start + stride * bound.operand.lanes, bound.elements_of(move));
     if (gathers) {
       SAMESUM_KEEP_LOOP
       for (std::uint32_t first = start; first < end; first += stride)
-        gather_elements(bound, entry, component, static_cast<int>(thread), first + (thread & (step - 1)), step);
+        gather_elements(bound, move, component, static_cast<int>(thread), first + (thread & (step - 1)), step);
       return;
     }
     const auto to = bound.block_at(move.to, component);

@@ -11,6 +11,7 @@ LoadedProgram<Exec>::LoadedProgram(const Exec& exec, Program program)
   moves_.adopt(exec, std::move(program.moves));
   chunks_.adopt(exec, std::move(program.chunks));
   tiles_.adopt(exec, std::move(program.tiles));
+  terms_.adopt(exec, std::move(program.terms));
   parcels_.adopt(exec, std::move(program.parcels));
   exec.fence("SameSum::BoundaryPlan (any instance may use the new tables)");
 }
@@ -21,7 +22,7 @@ void LoadedProgram<Exec>::launch(const Exec& exec, const Pass& pass, const Opera
                                  char* buffer,  // NOLINT(readability-non-const-parameter): the kernels write it
                                  const std::int64_t* section_offsets) const {
   const char* label = pass.stage == Pass::Packing ? "SameSum::exchange::pack" : "SameSum::exchange::add";
-  const Bound<T> bound{operand, moves_.data(), parcels_.data(), section_offsets, buffer};
+  const Bound<T> bound{operand, moves_.data(), terms_.data(), parcels_.data(), section_offsets, buffer};
   const std::int64_t count = pass.last - pass.first;
   if (pass.over_tiles) {
     const Tile* tiles = tiles_.data() + pass.first;
@@ -36,7 +37,7 @@ void LoadedProgram<Exec>::launch(const Exec& exec, const Pass& pass, const Opera
     return;
   }
   const auto run_chunks = [&]<bool IsAtomic, class Offset>(std::bool_constant<IsAtomic> /*unused*/, Offset /*unused*/) {
-    const Bound<T, Offset> narrowed{operand, bound.moves, bound.parcels, section_offsets, buffer};
+    const Bound<T, Offset> narrowed{operand, bound.moves, bound.terms, bound.parcels, section_offsets, buffer};
     for_each_index(
         label, exec, count * operand.components * chunk_threads,
         RunChunks<T, Offset, IsAtomic>{narrowed, chunks_.data() + pass.first, static_cast<std::uint32_t>(count)});

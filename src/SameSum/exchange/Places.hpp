@@ -35,19 +35,16 @@ enum class Action : std::int32_t {
 /// One action on a block of points.
 struct alignas(16) Move {
   Place to;
-  Place from;  // for Gather: `holder` is the number of its terms, which take the next entries of the table
+  Place from;  // for Gather: `holder` is the first of its terms, and `at[0]` their number
   std::int32_t extent[3];
   Action action;
 };
-
-inline constexpr int places_per_move = sizeof(Move) / sizeof(Place);
 
 /// Part of a move, for a few device threads. Edges and corners are so small that four chunks share a warp.
 /// For a large move those four work as one, so that their accesses are adjacent.
 struct alignas(8) Chunk {
   std::int32_t move;
-  std::uint32_t first_point : 30;
-  std::uint32_t gathers : 1;
+  std::uint32_t first_point : 31;
   std::uint32_t fills_warp : 1;
 };
 

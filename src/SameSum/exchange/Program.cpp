@@ -1,6 +1,5 @@
 #include "SameSum/exchange/Program.hpp"
 
-#include <cstring>
 #include <limits>
 #include <numeric>
 #include <tuple>
@@ -88,7 +87,7 @@ class Compiler {
   void gather_sort() {
     std::array<std::vector<Move>, 2> moves;
     moves[0].reserve(schedule_.transfers.size() * 2);
-    terms_.reserve(schedule_.transfers.size() * 6);
+    program_.terms.reserve(schedule_.transfers.size() * 6);
     for (int box = 0; box < schedule_.box_count(); ++box) {
       cutter_.cut(schedule_.transfers_to(box), [&](const Region& segment, std::span<const Transfer* const> terms) {
         const bool is_remote = std::any_of(terms.begin(), terms.end(), [](auto* term) { return term->is_remote; });
@@ -140,9 +139,8 @@ class Compiler {
   Program finish() && {
     add_disjoint_pass(Pass::Packing, schedule_.parcels.packing);
     add_tile({});
-    program_.moves.resize(program_.moves.size() + chunk_threads);  // each thread of a chunk reads a term, needed or not
     constexpr std::size_t most = std::numeric_limits<std::int32_t>::max();
-    if (std::max({program_.moves.size(), terms_.size(), schedule_.parcels.list.size()}) > most)
+    if (std::max({program_.moves.size(), program_.terms.size(), schedule_.parcels.list.size()}) > most)
       fail("BoundaryPlan", "this rank's boxes have over 2^31 overlaps; use more ranks or larger boxes");
     program_.parcels = std::move(schedule_.parcels.list);
     program_.sections = std::move(schedule_.parcels.sections);
@@ -159,8 +157,8 @@ class Compiler {
 
   Move sum_of(int box, const Region& segment, std::span<const Transfer* const> terms) {
     if (terms.size() == 2) return add_of(box, *terms[terms[0]->is_own ? 1 : 0], segment);  // a + b is b + a
-    const Place list{static_cast<std::int32_t>(terms_.size()), {static_cast<std::int32_t>(terms.size()), 0, 0}};
-    for (const Transfer* term : terms) terms_.push_back(term->source_of(segment));
+    const Place list{static_cast<std::int32_t>(program_.terms.size()), {static_cast<std::int32_t>(terms.size()), 0, 0}};
+    for (const Transfer* term : terms) program_.terms.push_back(term->source_of(segment));
     return move_of(Action::Gather, place_in(box, segment.lo), list, segment);
   }
 
@@ -213,39 +211,28 @@ class Compiler {
           {stage, over_tiles, is_atomic, static_cast<std::int64_t>(first), static_cast<std::int64_t>(last)});
   }
 
-  /// With its terms right behind it, a device can fetch both at once.
-  void append_terms(const Move& gather) {
-    auto& table = program_.moves;
-    const int count = table.back().from.holder = gather.from.at[0];
-    const auto first = table.size();
-    table.resize(first + (count + places_per_move - 1) / places_per_move);
-    std::memcpy(static_cast<void*>(&table[first]), &terms_[gather.from.holder], count * sizeof(Place));
-  }
-
   /// The chunks of a warp are of one kind, so that its threads take the same branches.
   void add_chunked_pass(Pass::Stage stage, const std::vector<Move>& moves, bool is_atomic) {
     auto& chunks = program_.chunks;
-    program_.moves.reserve(program_.moves.size() + moves.size() + terms_.size() / 2);
     const auto first = chunks.size();
     std::array<std::vector<Chunk>, 3> waiting;  // plain moves, short gathers, long gathers
     const auto fill_warp = [&](std::vector<Chunk>& group) {
-      group.resize(warp_chunks, {group.back().move, device_move_points, group.back().gathers, 0});
+      group.resize(warp_chunks, {group.back().move, device_move_points, 0});
       chunks.insert(chunks.end(), group.begin(), group.end());
       group.clear();
     };
     for (const Move& move : moves) {
       const auto number = static_cast<std::int32_t>(program_.moves.size());
-      const bool gathers = move.action == Action::Gather;
       program_.moves.push_back(move);
-      if (gathers) append_terms(move);
+      const bool gathers = move.action == Action::Gather;
       const std::uint32_t step = chunk_threads * (gathers ? gather_points_per_thread : points_per_thread);
       const auto points = shape_of(move).points();
       auto& group = waiting[!gathers ? 0 : move.from.at[0] <= terms_in_flight ? 1 : 2];
       std::uint32_t point = 0;
       for (; point + (warp_chunks - 1) * step < points; point += warp_chunks * step)
-        chunks.insert(chunks.end(), warp_chunks, {number, point, gathers, 1});
+        chunks.insert(chunks.end(), warp_chunks, {number, point, 1});
       for (; point < points; point += step) {
-        group.push_back({number, point, gathers, 0});
+        group.push_back({number, point, 0});
         if (group.size() == warp_chunks) fill_warp(group);
       }
     }
@@ -271,8 +258,6 @@ class Compiler {
   bool for_host_;
   Program program_;
   std::int64_t cost_ = 0;
-  std::vector<Place>
-      terms_;  // until its table is written, a Gather has the first of these in `holder`, and their number in `at[0]`
   SegmentCutter cutter_;
   std::vector<Step> steps_;
 };

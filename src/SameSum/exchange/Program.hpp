@@ -23,6 +23,7 @@ struct Program {
   std::vector<Move> moves;
   std::vector<Chunk> chunks;
   std::vector<Tile> tiles;  // with one more at the end, for its cost_before
+  std::vector<Place> terms;
   std::vector<Parcel> parcels;
   std::vector<Section> sections;
 };

@@ -53,7 +53,7 @@ class DepositEngine<Exec>::State {
     attempt([&] {
       check_sink();
       const Strategy strategy = target_.is_plain ? Strategy::Auto : settings_.options.strategy;
-      const Lists on_host = list_particles(given, strategy, launcher.teams_per_processor());
+      const Lists on_host = list_particles(given, strategy);
       const std::int64_t particles = headers_on_host_.back().first_particle;
       if (particles == 0) return;
       Job job{target_, on_host, settings_.halo_for(rules_on_host_, layout_->dimensions, is_spline)};
@@ -165,21 +165,15 @@ class DepositEngine<Exec>::State {
     return named;
   }
 
-  /// Long runs split fewer tiles, and runs that fill a device a whole number of times leave none of it idle.
-  [[nodiscard]] int run_length_for(std::int64_t particles, std::int64_t lists, Strategy strategy,
-                                   int teams_per_processor) const {
+  /// Long runs split fewer tiles, but a device needs several rounds of teams to even out their pace.
+  [[nodiscard]] int run_length_for(std::int64_t particles, Strategy strategy) const {
     if (strategy == Strategy::GatherSort) return list_threads;
-    constexpr std::int64_t shortest = 1024;
-    constexpr int threads_per_processor = 2048;
-    const std::int64_t longest =
-        std::clamp<std::int64_t>(6 * particles / std::max(1, target_.blocks.slots), shortest, max_run_length);
-    const std::int64_t at_once = std::max(1, exec_->concurrency() / threads_per_processor) * teams_per_processor;
-    // A list's last run is short, and counts for about half.
-    const std::int64_t rounds = (particles / longest + lists / 2) / at_once + 1;
-    return static_cast<int>(std::clamp(particles / (rounds * at_once - lists / 2) + 1, shortest, longest));
+    const std::int64_t few_blocks = 4 * particles / std::max(1, target_.blocks.slots);
+    const std::int64_t to_fill = particles / std::max(1, exec_->concurrency() / 260);
+    return static_cast<int>(std::clamp<std::int64_t>(std::min(few_blocks, to_fill), 1024, max_run_length));
   }
 
-  Lists list_particles(const GivenLists& given, Strategy strategy, int teams_per_processor) {
+  Lists list_particles(const GivenLists& given, Strategy strategy) {
     if (given.grouping == GivenLists::OnePerBox && given.count != layout_->local_boxes.size())
       fail(deposit_call, "this rank owns ", layout_->local_boxes.size(), " boxes, but ", given.count,
            " lists of particles were given; follow the layout's local_boxes(), or use InBox");
@@ -196,8 +190,7 @@ class DepositEngine<Exec>::State {
       }
       headers_on_host_[list + 1].first_particle = header.first_particle + facts.size;
     }
-    const int length = run_length_for(headers_on_host_.back().first_particle, static_cast<std::int64_t>(given.count),
-                                      strategy, teams_per_processor);
+    const int length = run_length_for(headers_on_host_.back().first_particle, strategy);
     for (std::size_t list = 0; list < given.count; ++list) {
       ListHeader* header = &headers_on_host_[list];
       header[1].first_run =

@@ -38,7 +38,7 @@ struct HostSplineSource {
   static constexpr bool may_exceed_scratch = false;
   static constexpr int teams_per_processor = 1;
   static constexpr int window_words = wide_window_words;
-  static constexpr int headroom = 14;
+  static constexpr int headroom = 13;
   static constexpr int room_above = 2;
   static constexpr int depth = spline_depth(3, 3);
   static constexpr int least_limbs = 4;

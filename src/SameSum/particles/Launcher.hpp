@@ -9,7 +9,6 @@ namespace SameSum::Impl {
 template <class Exec>
 class Launcher {
  public:
-  [[nodiscard]] virtual int teams_per_processor() const = 0;
   virtual void deposit_runs(const Exec& exec, const Job& job, const Batch& batch) const = 0;
   virtual void find_slots(const Exec& exec, const Job& job, const Batch& batch, int* slots,
                           KeyCounters counters) const = 0;
@@ -25,8 +24,6 @@ template <class Exec, class Source>
 class LauncherFor final : public Launcher<Exec> {
  public:
   explicit LauncherFor(const Source& source) : source_(source) {}
-
-  [[nodiscard]] int teams_per_processor() const override { return Source::teams_per_processor; }
 
   /// The host has its own path for this.
   void deposit_runs([[maybe_unused]] const Exec& exec, [[maybe_unused]] const Job& job,

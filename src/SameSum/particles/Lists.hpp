@@ -6,7 +6,7 @@
 // The particles of one call, numbered through all its lists, and cut into runs that one team takes.
 namespace SameSum::Impl {
 
-inline constexpr int max_run_length = 1 << 14;
+inline constexpr int max_run_length = 1 << 13;
 
 struct ListHeader {
   std::int64_t first_particle;
@@ -50,6 +50,11 @@ struct Lists {
   }
 
   [[nodiscard]] KOKKOS_FUNCTION int list_with(std::int64_t ListHeader::*first, std::int64_t number) const {
+    if (count <= 1) return 0;
+    // Lists are often of about one size, and a good guess spares a device the wait for each step of the search.
+    const float share = static_cast<float>(number) / static_cast<float>(headers[count].*first + 1);
+    const int guess = Kokkos::min(static_cast<int>(share * static_cast<float>(count)), count - 1);
+    if ((headers[guess].*first <= number) & (number < headers[guess + 1].*first)) return guess;
     int low = 0;
     for (int size = count; size > 1;) {
       const int half = size / 2;
@@ -144,22 +149,30 @@ struct Job {
   Halo halo;
 };
 
+/// What a run leaves for binning.
+struct Postponed {
+  int first;  // where the run starts in its batch
+  int count;
+  bool is_whole_run;
+};
+
 /// Runs of particles that are processed together. Within it, particles are counted in 32 bits.
 struct Batch {
   std::int64_t first_run;
   std::int64_t first_particle;
   int runs;
   int particles;
-  int* strays;     // from each run's start: the places in it of particles that no window took
-  int* postponed;  // how many of each run's strays are left for binning; null if all particles are
+  int* strays;           // from each run's start: the places in it of particles that no window took
+  Postponed* postponed;  // of each run; null if all particles are
 
   /// Calls `visit(n, particle)` for a run's postponed particles, with numbers in the batch.
   template <class Team, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_postponed(const Team& team, const Run& run, const Visit& visit) const {
-    const int count = postponed != nullptr ? postponed[team.league_rank()] : run.count;
-    const int first = static_cast<int>(run.first_particle - first_particle);
-    for (int n = team.team_rank(); n < count; n += team.team_size())
-      visit(first + n, first + (count == run.count ? n : strays[first + n]));
+    const Postponed left = postponed != nullptr
+                               ? postponed[team.league_rank()]
+                               : Postponed{static_cast<int>(run.first_particle - first_particle), run.count, true};
+    for (int n = team.team_rank(); n < left.count; n += team.team_size())
+      visit(left.first + n, left.first + (left.is_whole_run ? n : strays[left.first + n]));
   }
 };
 

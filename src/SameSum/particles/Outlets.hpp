@@ -78,8 +78,10 @@ struct WindowOutlet {
 
   /// For a source that checks all its terms at once.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool takes_all(double least, double most) {
-    has_stopped = !(window.holds(least) && window.holds(most)) && !is_nothing(most);
-    return !has_stopped;
+    if (window.holds(least) & window.holds(most)) [[likely]]
+      return true;
+    has_stopped = !is_nothing(most);
+    return false;
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned index_along(int d, unsigned coordinate) const {
     return d == 0 ? map.origin + coordinate : coordinate * map.stride[d];

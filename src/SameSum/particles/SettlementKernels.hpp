@@ -112,12 +112,7 @@ struct RoundAccounts {
           continue;
         }
       }
-      for_each_point_of(team, values.span, [&](const Point& point) {
-        T& value = values[point];
-        const T old = value;
-        const Estimate<T> estimate = dense.estimate(old, target.blocks.offset_of(point));
-        value = is_dense && estimate.is_certain() ? estimate.low : round_slowly(old, sums, point);
-      });
+      round_points(team, values, dense, is_dense, sums);
     }
     close_account(team, target.pages, account, own_limbs);
   }
@@ -169,6 +164,18 @@ struct RoundAccounts {
       for (int a = sums.first_arrival; a < sums.last_arrival; ++a)
         visit_arrival(arrivals.links_by_slot[a], sums.component, point, limb, visit);
     });
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void round_points(const Team& team, const Values& values, const DenseAccount& dense,
+                                                bool is_dense, const Sums& sums) const {
+    const SpanWalker walker(values.span);
+    for (int n = team.team_rank(); n < values.span.points(); n += threads_in<threads>(team)) {
+      const Point point = walker.point_at(n);
+      T& value = values[point];
+      const Estimate<T> estimate = dense.estimate(value, target.blocks.offset_of(point));
+      value = is_dense && estimate.is_certain() ? estimate.low : round_slowly(value, sums, point);
+    }
   }
 
   /// For a host thread: the old values are put in the page's order, so that one vector loop rounds them all.

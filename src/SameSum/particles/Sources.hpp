@@ -245,7 +245,7 @@ struct SplineSource : PositionReader<Dim, List> {
   using Terms = SplineTerms<Dim, Order>;
   static constexpr int shares = Terms::count;  // threads that can share one particle
   static constexpr bool may_exceed_scratch = false;
-  static constexpr int headroom = 14;   // a particle has one term for a point
+  static constexpr int headroom = 13;   // a particle has one term for a point
   static constexpr int room_above = 2;  // binades above the largest sample
   static constexpr int depth = spline_depth(Dim, Order);
   static constexpr int least_limbs = depth < 24 ? 3 : 4;
@@ -376,7 +376,7 @@ struct KernelSource : PositionReader<Dim, List> {
   static constexpr bool may_exceed_scratch = true;
   static constexpr int teams_per_processor = 4;  // leaves the user's kernel more registers
   static constexpr int window_words = wide_window_words;
-  static constexpr int headroom = 23;  // a window takes under 2^9 terms from each of 2^14 particles
+  static constexpr int headroom = 22;  // a window takes under 2^9 terms from each of 2^13 particles
   static constexpr int room_above = 5;
   static constexpr int depth = 20;
   static constexpr int least_limbs = 4;

@@ -78,11 +78,14 @@ KOKKOS_FORCEINLINE_FUNCTION Real spline_weight(Real phase, int n) {
   }
 }
 
-/// A lower bound on a stencil's weights that are not zero. The least is at an end, and if that end is zero, no other
-/// is below 1/24.
+/// About the least of a stencil's weights that are not zero, and never more. That is one of its ends.
 KOKKOS_FORCEINLINE_FUNCTION double least_spline_weight(double first, double last) {
-  const double end = last < first ? last : first;
-  return end > 0 ? end : 1.0 / 32;
+  // Stepping down one bit pattern makes a zero the greatest, and the upper halves are enough to compare.
+  const auto upper = [](double weight) {
+    return static_cast<std::uint32_t>((Kokkos::bit_cast<std::uint64_t>(weight) - 1) >> 32U);
+  };
+  const std::uint32_t least = upper(first) < upper(last) ? upper(first) : upper(last);
+  return Kokkos::bit_cast<double>(std::uint64_t{least} << 32U);
 }
 
 /// How many binades below a particle's weight its terms lie, but for about one particle in ten thousand.

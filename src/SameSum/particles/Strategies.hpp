@@ -41,7 +41,7 @@ class DepositStrategies {
   int bin(const Call& call, const Batch& batch, std::int64_t count, bool one_per_slot);
 
   Buffer<int, Space> strays_{"SameSum::deposit::strays"};
-  Buffer<int, Space> postponed_{"SameSum::deposit::postponed"};
+  Buffer<Postponed, Space> postponed_{"SameSum::deposit::postponed"};
   Buffer<int, Space> slots_{"SameSum::deposit::slots"};
   Buffer<int, Space> binned_{"SameSum::deposit::binned"};
   Buffer<int, Space> counts_{"SameSum::deposit::bin_counts"};

@@ -38,7 +38,7 @@ struct Stretch {
 class Survey {
  public:
   static constexpr int samples = 128;
-  static constexpr int max_stretches = 24;
+  static constexpr int max_stretches = 20;
 
   struct Notes {
     Bounds sample[samples];
@@ -139,10 +139,10 @@ class Survey {
     SAMESUM_UNROLL
     for (int d = 0; d < 3; ++d) {
       Bounds whole = bounds;
-      whole.lo[d] &= -block_[d];
-      whole.hi[d] |= block_[d] - 1;
-      const int gap = Kokkos::max(bounds.lo[d] - whole.lo[d], whole.hi[d] - bounds.hi[d]);
-      if ((!has_many_samples || 2 * gap < block_[d]) && fits(whole)) bounds = whole;
+      const int last = block_[d] - 1;
+      if (!has_many_samples || (bounds.lo[d] & last) != last) whole.lo[d] &= ~last;
+      if (!has_many_samples || (bounds.hi[d] & last) != 0) whole.hi[d] |= last;
+      if ((!has_many_samples || 2 * (bounds.hi[d] - bounds.lo[d]) >= last) && fits(whole)) bounds = whole;
     }
     const bool needs_margin = !is_aligned(bounds);
     Span cells{};

@@ -90,15 +90,6 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_point_in(const Span& span, const Visit
       for (int i = span.lo[0]; i < span.lo[0] + span.extent[0]; ++i) visit(Point{{i, j, k}});
 }
 
-/// Shares the points of a span among a team.
-template <class Team, class Visit>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_point_of([[maybe_unused]] const Team& team, const Span& span,
-                                                   const Visit& visit) {
-  KOKKOS_IF_ON_DEVICE((const SpanWalker walker(span); for (int n = team.team_rank(); n < span.points();
-                                                           n += team.team_size()) visit(walker.point_at(n));))
-  KOKKOS_IF_ON_HOST((for_each_point_in(span, visit);))
-}
-
 /// A block has 512 points: 512, 32 by 16, or 8 by 8 by 8.
 KOKKOS_FORCEINLINE_FUNCTION constexpr int block_shift(int dimensions, int d) {
   return d >= dimensions ? 0 : dimensions == 3 ? 3 : dimensions == 2 ? 5 - d : page_shift;

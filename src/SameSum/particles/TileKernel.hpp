@@ -1,5 +1,6 @@
 #pragma once
 
+#include "SameSum/particles/RunEnds.hpp"
 #include "SameSum/particles/Sources.hpp"
 #include "SameSum/particles/Survey.hpp"
 
@@ -13,7 +14,10 @@ template <class Cursor, int Words>
 struct TileScratch {
   union alignas(8) {
     std::uint32_t window[Words];
-    Survey::Notes notes;
+    struct {
+      Survey::Notes notes;
+      RunEnds::Notes ends;
+    } before;
   };
   Stretch stretches[Survey::max_stretches];
   int stretch_count;
@@ -47,7 +51,12 @@ struct TileKernel {
   KOKKOS_FUNCTION void operator()(const Team& team, Scratch& scratch) const {
     if (IsBinned && bins.bin_count != nullptr && team.league_rank() >= *bins.bin_count) return;
     for (int done = 0; IsBinned ? done < bins.bins[team.league_rank()].count : done == 0; done += max_run_length) {
-      const bool has_window = IsBinned ? open_bin(team, scratch, done) : survey(team, scratch);
+      bool has_window = false;
+      if constexpr (IsBinned) {
+        has_window = open_bin(team, scratch, done);
+      } else {
+        has_window = survey(team, scratch);
+      }
       for (int component = 0; has_window && component < job.target.components; ++component) {
         if (!job.target.is_plain && (IsBinned || component > 0)) probe(team, scratch, component);
         for (int s = 0; s < scratch.stretch_count; ++s) sum_stretch(team, scratch, s, component);
@@ -62,7 +71,7 @@ struct TileKernel {
   static constexpr int dimensions = Source::dimensions;
   using Shallow = ScratchWindow<Source::window_words, Source::least_limbs, Source::headroom>;
   using Deep = ScratchWindow<Source::window_words, 5, Source::headroom>;
-  static_assert(max_run_length <= 1 << Source::headroom);
+  static_assert(max_run_length <= 1 << Source::headroom, "a run whose ends have moved takes the spare half too");
   static constexpr int max_window_points = 16 * Deep::capacity;
   template <class Window>
   static constexpr bool may_exceed = Source::may_exceed_scratch || Window::capacity < Shallow::capacity;
@@ -128,8 +137,27 @@ struct TileKernel {
   }
 
   template <class Team>
-  SAMESUM_OUT_OF_LINE bool survey(const Team& team, Scratch& scratch) const {
+  KOKKOS_FORCEINLINE_FUNCTION Run run_of(const Team& team, Scratch& scratch) const {
     const Run run = job.lists.run(batch.first_run + team.league_rank());
+    const ListHeader* header = job.lists.headers + run.list;
+    const std::int64_t size = header[1].first_particle - header->first_particle;
+    const std::int64_t first = run.first_particle - header->first_particle;
+    const List& list = job.lists.template object<List>(run.list);
+    RunEnds::find(team, scratch.before.ends, {first, first > 0 && team.league_rank() > 0},
+                  {first + run.count, first + run.count < size && team.league_rank() + 1 < batch.runs}, size,
+                  job.lists.run_length, [&](std::int64_t i) {
+                    Located at{};
+                    glance_at<dimensions>(job.target.frame, load_position<dimensions>(job.target.frame, list, i).raw,
+                                          source.is_in_cells(), at);
+                    return job.target.blocks.hash(job.target.blocks.block_of(at.cell));
+                  });
+    const int* shift = scratch.before.ends.shift;
+    return {run.list, run.count + shift[1] - shift[0], run.first_particle + shift[0]};
+  }
+
+  template <class Team>
+  SAMESUM_OUT_OF_LINE bool survey(const Team& team, Scratch& scratch) const {
+    const Run run = run_of(team, scratch);
     const ListHeader& header = job.lists.headers[run.list];
     for (int s = team.team_rank(); s < Survey::samples; s += team.team_size()) {
       const int place = Survey::place_of(s, run.count);
@@ -137,15 +165,15 @@ struct TileKernel {
       Located at{};
       const bool is_there = place < run.count && source.read(job.target, job.lists.template object<List>(run.list),
                                                              particle - header.first_particle, particle, at);
-      scratch.notes.sample[s] = is_there ? Bounds{at.cell, at.cell} : Bounds::none();
+      scratch.before.notes.sample[s] = is_there ? Bounds{at.cell, at.cell} : Bounds::none();
     }
     if (team.team_rank() == 0)
       open(scratch, run.list, static_cast<int>(run.first_particle - batch.first_particle), run.count);
     team.team_barrier();
     const auto block_points = static_cast<int>(Kokkos::min<std::int64_t>(points_around_block(), max_window_points));
     const int max_points = block_points <= Shallow::capacity ? Shallow::capacity : block_points + block_points / 3;
-    const int count =
-        Survey(scratch.notes, job.halo, job.target.blocks.extent(), max_points).cut(team, run.count, scratch.stretches);
+    const int count = Survey(scratch.before.notes, job.halo, job.target.blocks.extent(), max_points)
+                          .cut(team, run.count, scratch.stretches);
     if (team.team_rank() == 0) {
       bool has_window = false;
       for (int s = 0; s < count; ++s) {
@@ -322,7 +350,7 @@ struct TileKernel {
   SAMESUM_OUT_OF_LINE void finish_strays(const Team& team, const Scratch& scratch, int strays) const {
     const bool postpones = !IsBinned && strays > 256 && strays > scratch.count / 4;
     if (!IsBinned && team.team_rank() == 0) {
-      batch.postponed[team.league_rank()] = postpones ? strays : 0;
+      batch.postponed[team.league_rank()] = {scratch.first, postpones ? strays : 0, strays == scratch.count};
       if (postpones) Kokkos::atomic_add(&job.target.pages.tally->postponed, static_cast<std::uint64_t>(strays));
     }
     share_out(team, postpones ? 0 : strays, [&](int n, int first, int step) {
