@@ -35,7 +35,8 @@ installed_kokkos() {
 
 configure() {
   local toolchain=() found
-  if [[ ! -f $build/CMakeCache.txt ]]; then
+  if [[ ! -f $build/CMakeCache.txt || ! (-f $build/Makefile || -f $build/build.ninja) ]]; then
+    rm -rf "$build/CMakeCache.txt" "$build/CMakeFiles" # left by a failed attempt
     found=$(installed_kokkos "$@")
     if [[ $found != *KokkosKernels* ]]; then
       local flavour=openmp
@@ -43,8 +44,7 @@ configure() {
       "$root/scripts/unpack-kokkos.sh" "$flavour"
       toolchain=(--toolchain "$root/.deps/$flavour/toolchain.cmake")
     fi
-    # A failed first attempt must not leave a cache that skips this search next time.
-    cmake -S "$root" -B "$build" --log-level=WARNING "${toolchain[@]}" "$@" || { rm -f "$build/CMakeCache.txt" && return 1; }
+    cmake -S "$root" -B "$build" --log-level=WARNING "${toolchain[@]}" "$@"
   else
     # The unpacked Kokkos may have been deleted since.
     found=$(sed -n 's|^CMAKE_TOOLCHAIN_FILE:.*/\.deps/\([a-z]*\)/toolchain\.cmake$|\1|p' "$build/CMakeCache.txt")
@@ -54,7 +54,7 @@ configure() {
 }
 
 install_packages
-jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
 if [[ $command == demo ]]; then
   configure
   cmake --build "$build" --parallel "$jobs" --target samesum-density

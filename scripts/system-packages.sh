@@ -14,8 +14,19 @@ done
 ((${#missing[@]})) || exit 0
 
 as_root=()
-((EUID == 0)) || as_root=(sudo)
+if ((EUID != 0)); then
+  as_root=(sudo)
+  if ! command -v sudo >/dev/null || ! sudo true; then
+    echo "Going on without these packages. If CMake misses one, run as root: apt-get install ${missing[*]}" >&2
+    exit 0
+  fi
+fi
 echo "Installing ${missing[*]}"
 "${as_root[@]}" apt-get update -qq
+if [[ $(apt-get install --simulate --no-install-recommends --no-upgrade "${missing[@]}") == *"Inst libc6 ["* ]]; then
+  echo "These would bring in Debian's update of the C library, which is your choice to make." \
+    "Run 'apt-get install libc6-dev' as root, and then this again." >&2
+  exit 1
+fi
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends --no-upgrade \
   "${missing[@]}" >/dev/null

@@ -77,6 +77,7 @@ class Misuse : public ::testing::Test {
 TEST_F(Misuse, OfFields) {
   EXPECT_TRUE(refuses("box 0 needs 12 points in direction 0", [&] { SameSum::Field(layout, views, 2); }));
   EXPECT_TRUE(refuses("needs 11 points", [&] { SameSum::Field(layout, views, 1, SameSum::Centering::node()); }));
+  EXPECT_TRUE(refuses("no direction 3", [] { SameSum::Centering::face(3); }));
   EXPECT_TRUE(refuses("ghost width of -1", [&] { SameSum::Field(layout, views, -1); }));
   EXPECT_TRUE(
       refuses("owns 1 boxes, but memory was given for 0", [&] { SameSum::Field(layout, std::vector<Line>{}, 1); }));
@@ -107,6 +108,10 @@ TEST_F(Misuse, OfSumBoundary) {
   EXPECT_TRUE(refuses("periodic images", [&] { SameSum::BoundaryPlan(Exec(), speck, {.src = 1000}); }));
   expect_unchanged();
   if (last_rank() == 0) return;
+  EXPECT_TRUE(refuses("disagree about the op or the fields", [&] {
+    SameSum::BoundaryPlan fresh(Exec(), layout, {});
+    SameSum::sum_boundary(Exec(), fresh, field, is_last_rank() ? SameSum::ADD_ATOMIC : SameSum::ADD_DETERMINISTIC);
+  }));
   EXPECT_TRUE(
       refuses("ranks disagree", [&] { SameSum::BoundaryPlan(Exec(), layout, {.src = is_last_rank() ? 1 : 0}); }));
 }

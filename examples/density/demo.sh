@@ -9,6 +9,10 @@ set -a
 # shellcheck source=/dev/null
 . "$(dirname "$0")/../../scripts/shared-cores.env"
 set +a
+# The table varies these itself, so a choice of one means a single run.
+for argument in "$@"; do
+  case ${argument%%=*} in --op | --box | --shuffle | --save | --compare | --png | --help) exec "$program" "$@" ;; esac
+done
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

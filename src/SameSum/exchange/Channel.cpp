@@ -33,9 +33,7 @@ void Channel<Exec>::lay_out_buffer() {
     if (stretch.kind == Section::Send) sends_end_ = end;
     receives_end_ = end;
   }
-  buffer_.reserve(end);
-  if (is_staged_) staging_.reserve(receives_end_);
-  if (end > 0) section_offsets_.assign(*exec_, offsets_);
+  buffer_end_ = end;
 }
 
 template <class Exec>
@@ -50,11 +48,21 @@ void Channel<Exec>::run(Pass::Stage stage) const {
 }
 
 template <class Exec>
-void Channel<Exec>::start(const char* call, const Exec& exec, const std::vector<Job>& jobs) {
+void Channel<Exec>::prepare(const char* call, const Exec& exec, const std::vector<Job>& jobs) {
   if (exec_ && *exec_ != exec) exec_->fence("SameSum::exchange (another instance last used these buffers)");
   exec_ = exec;
   jobs_ = jobs;
   lay_out_buffer();
+  require_sendable(call, sends_);
+  require_sendable(call, receives_);
+  buffer_.reserve(buffer_end_);
+  if (is_staged_) staging_.reserve(receives_end_);
+  if (buffer_end_ > 0) section_offsets_.assign(exec, offsets_);
+}
+
+template <class Exec>
+void Channel<Exec>::start(const char* call) {
+  const Exec& exec = *exec_;
   run(Pass::Packing);
   if (receives_end_ > 0) {
     if (is_staged_) copy_bytes<StagingSpace<Exec>, Space>(exec, staging_.data(), buffer_.data(), sends_end_);

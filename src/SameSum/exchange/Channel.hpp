@@ -19,8 +19,10 @@ class Channel {
 
   Channel(const Communicator& comm, bool is_staged) : messages_(comm), is_staged_(is_staged) {}
 
+  /// Does all that can fail on one rank alone, and changes no field.
+  void prepare(const char* call, const Exec& exec, const std::vector<Job>& jobs);
   /// Sends, and then does the work that needs no message.
-  void start(const char* call, const Exec& exec, const std::vector<Job>& jobs);
+  void start(const char* call);
   void finish(const char* call);
 
   [[nodiscard]] std::size_t bytes() const { return buffer_.bytes() + staging_.bytes(); }
@@ -48,6 +50,7 @@ class Channel {
   std::vector<Message> receives_;
   std::int64_t sends_end_ = 0;  // the buffer holds what is sent, then what is received, then what is saved
   std::int64_t receives_end_ = 0;
+  std::int64_t buffer_end_ = 0;
   Table<std::int64_t, Exec> section_offsets_;
   Buffer<char, Space> buffer_{"SameSum::exchange::buffer"};
   Buffer<char, StagingSpace<Exec>> staging_{"SameSum::exchange::staging"};

@@ -26,14 +26,16 @@ bool mpi_is_gpu_aware() {
 #endif
 }
 
-int units_of(const char* call, const Message& message) {
-  if (message.bytes / message_unit > std::numeric_limits<int>::max())
-    fail(call, "a message to or from rank ", message.rank,
-         " is past the limit of 32 GiB; pass fewer components at once");
-  return static_cast<int>(message.bytes / message_unit);
-}
+int units_of(const Message& message) { return static_cast<int>(message.bytes / message_unit); }
 
 }  // namespace
+
+void require_sendable(const char* call, std::span<const Message> messages) {
+  for (const Message& message : messages)
+    if (message.bytes / message_unit > std::numeric_limits<int>::max())
+      fail(call, "a message to or from rank ", message.rank,
+           " is past the limit of 32 GiB; pass fewer components at once");
+}
 
 bool needs_staging(Transport transport, bool buffers_are_on_host) {
   return transport == Transport::Auto ? !buffers_are_on_host && !mpi_is_gpu_aware() : transport == Transport::Staged;
@@ -50,7 +52,7 @@ Messages::~Messages() {
 
 void Messages::send(const char* call, const char* buffer, std::span<const Message> messages) {
   for (const Message& message : messages) {
-    const int units = units_of(call, message);
+    const int units = units_of(message);
     expected_units_.push_back(-1);
     check_mpi(
         MPI_Isend(buffer + message.offset, units, unit_, message.rank, tag, comm_.get(), &requests_.emplace_back()),
@@ -60,7 +62,7 @@ void Messages::send(const char* call, const char* buffer, std::span<const Messag
 
 void Messages::receive(const char* call, char* buffer, std::span<const Message> messages) {
   for (const Message& message : messages) {
-    const int units = units_of(call, message);
+    const int units = units_of(message);
     expected_units_.push_back(units);
     check_mpi(
         MPI_Irecv(buffer + message.offset, units, unit_, message.rank, tag, comm_.get(), &requests_.emplace_back()),

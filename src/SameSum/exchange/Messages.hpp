@@ -23,6 +23,9 @@ struct Message {
   std::int64_t bytes;
 };
 
+/// Throws if a message is too large. Ask before any is posted.
+void require_sendable(const char* call, std::span<const Message> messages);
+
 /// Whether messages must pass through host memory.
 bool needs_staging(Transport transport, bool buffers_are_on_host);
 

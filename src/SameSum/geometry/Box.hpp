@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "SameSum/support/Error.hpp"
+
 namespace SameSum {
 
 /// A range of cell indices. Both corners are inside it.
@@ -43,9 +45,15 @@ class Centering {
   static constexpr Centering cell() { return {}; }
   static constexpr Centering node() { return nodal_in(true, true, true); }
   /// The centres of the faces across `direction`.
-  static constexpr Centering face(int direction) { return nodal_in(direction == 0, direction == 1, direction == 2); }
+  static constexpr Centering face(int direction) {
+    check(direction);
+    return nodal_in(direction == 0, direction == 1, direction == 2);
+  }
   /// The centres of the edges along `direction`.
-  static constexpr Centering edge(int direction) { return nodal_in(direction != 0, direction != 1, direction != 2); }
+  static constexpr Centering edge(int direction) {
+    check(direction);
+    return nodal_in(direction != 0, direction != 1, direction != 2);
+  }
 
   static constexpr Centering nodal_in(bool x, bool y = false, bool z = false) {
     Centering centering;
@@ -59,6 +67,10 @@ class Centering {
   [[nodiscard]] constexpr unsigned bits(int dimensions) const { return bits_ & ((1U << dimensions) - 1); }
 
  private:
+  static constexpr void check(int direction) {
+    if (direction < 0 || direction > 2) Impl::fail("Centering", "there is no direction ", direction, "; use 0, 1 or 2");
+  }
+
   unsigned bits_ = 0;
 };
 

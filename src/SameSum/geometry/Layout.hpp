@@ -17,6 +17,10 @@ class Layout {
       : data_(std::make_shared<const Impl::LayoutData>(comm, Dim, Impl::region_of(domain), Impl::padded(periodic),
                                                        regions_of(boxes), owners)) {}
 
+  // A move copies, so that no Layout is ever empty.
+  Layout(const Layout&) = default;
+  Layout& operator=(const Layout&) = default;
+
   [[nodiscard]] Box<Dim> domain() const { return box_of(data_->domain); }
   [[nodiscard]] bool is_periodic(int direction) const { return data_->period.at(direction) != 0; }
   [[nodiscard]] int box_count() const { return static_cast<int>(data_->boxes.size()); }

@@ -3,6 +3,7 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 #include <deque>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "SameSum/exchange/Channel.hpp"
@@ -76,6 +77,7 @@ struct BoundaryEngine<Exec>::State {
   BoundarySettings settings;
   Communicator comm;
   std::map<std::tuple<unsigned, AxisOrder, Op>, LoadedProgram<Exec>> programs;
+  std::set<std::uint64_t> known_shapes;
   std::deque<Exchange> exchanges;
   std::vector<typename Channel<Exec>::Job> jobs;
 };
@@ -103,7 +105,8 @@ template <class Exec>
 int BoundaryEngine<Exec>::start(const Exec& exec, std::span<const FieldPart> fields, Op op) const {
   State& plan = state();
   const Kokkos::Profiling::ScopedRegion region("SameSum::sum_boundary");
-  plan.jobs.clear();
+  Digest shape;
+  shape.add(op);
   for (std::size_t f = 0; f < fields.size(); ++f) {
     if (!fields[f].data) fail(sum_call, "the field was moved from; assign it a new one");
     const FieldData& field = *fields[f].data;
@@ -112,14 +115,29 @@ int BoundaryEngine<Exec>::start(const Exec& exec, std::span<const FieldPart> fie
     field.require_ghosts(sum_call, plan.settings.dst);
     require_apart(fields[f], fields.first(f));
     for (const auto& exchange : plan.exchanges) require_apart(fields[f], exchange.fields);
-    plan.list_jobs(exec, fields[f], op);
+    shape.add(field.type.scalar, field.type.scalars, field.is_interleaved, fields[f].count).add_all(field.order);
+    shape.add_all(std::span(field.nodal).subspan(fields[f].first, fields[f].count));
   }
 
   std::size_t idle = 0;
   while (idle < plan.exchanges.size() && !plan.exchanges[idle].fields.empty()) ++idle;
   if (idle == plan.exchanges.size())
     plan.exchanges.emplace_back(plan.comm, needs_staging(plan.settings.transport, runs_on_host<Exec>));
-  plan.exchanges[idle].channel.start(sum_call, exec, plan.jobs);
+  Channel<Exec>& channel = plan.exchanges[idle].channel;
+  const auto prepare = [&] {
+    plan.jobs.clear();
+    for (const FieldPart& field : fields) plan.list_jobs(exec, field, op);
+    channel.prepare(sum_call, exec, plan.jobs);
+  };
+  // Only a new shape of call builds tables or can pass a limit, so only then must the ranks agree that all is well.
+  if (plan.known_shapes.contains(shape.value())) {
+    prepare();
+  } else {
+    plan.comm.require_same(sum_call, "the op or the fields", shape.value());
+    plan.comm.collectively(sum_call, prepare);
+    plan.known_shapes.insert(shape.value());
+  }
+  channel.start(sum_call);
   plan.exchanges[idle].fields.assign(fields.begin(), fields.end());
   return static_cast<int>(idle);
 }

@@ -94,6 +94,7 @@ void Settlement<Exec>::announce(const char* call, std::uint64_t digest) {
            " differ in the op or the components; give every rank the same");
     receives_.push_back({blocks_.peers[p], end_of(receives_), notices_in_[p].bytes});
   }
+  require_sendable(call, receives_);
   received_.reserve(with_room_to_grow(end_of(receives_), received_.capacity()));
   if (is_staged_) received_on_host_.reserve(received_.capacity());
 }
