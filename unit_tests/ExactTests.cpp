@@ -1,6 +1,6 @@
 #include <SameSum/exact/LongSum.hpp>
 #include <SameSum/exact/ScratchWindow.hpp>
-#include <SameSum/particles/Sources.hpp>
+#include <SameSum/particles/SplineSource.hpp>
 #include <limits>
 #include <numeric>
 

@@ -16,9 +16,10 @@ Events seen;
 Events events_of(const std::function<void()>& call) {
   namespace Tools = Kokkos::Tools::Experimental;
   seen = {};
-  Tools::set_allocate_data_callback([](Kokkos_Profiling_SpaceHandle, const char* name, const void*, std::uint64_t) {
-    seen.allocations.emplace_back(name);
-  });
+  Tools::set_allocate_data_callback(
+      [](Kokkos_Profiling_SpaceHandle, const char* name, const void*, std::uint64_t bytes) {
+        if (bytes > 0) seen.allocations.emplace_back(name);  // Kokkos asks for no bytes at each team launch on CUDA
+      });
   Tools::set_begin_parallel_for_callback(
       [](const char* name, std::uint32_t, std::uint64_t*) { seen.kernels.emplace_back(name); });
   Tools::set_begin_fence_callback([](const char* name, std::uint32_t id, std::uint64_t*) {

@@ -155,6 +155,15 @@ TEST_F(Misuse, OfParticles) {
   }
 }
 
+TEST_F(Misuse, ByOneRankThatHasNoNeighbours) {
+  if (last_rank() == 0) return;
+  auto plan = deposit_plan({.walls = Wall::Drop});
+  const auto op = is_last_rank() ? SameSum::ADD_ATOMIC : SameSum::ADD_DETERMINISTIC;
+  EXPECT_TRUE(refuses("ranks disagree", [&] { SameSum::deposit(Exec(), plan, one_particle_at(0.1), field, op); }));
+  SameSum::start_deposit(Exec(), plan, field).finish();
+  expect_unchanged();
+}
+
 TEST_F(Misuse, OfTheOrderOfDepositCalls) {
   auto plan = deposit_plan({.walls = Wall::Even});
   auto pending = SameSum::start_deposit(Exec(), plan, field);

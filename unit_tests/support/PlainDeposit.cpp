@@ -40,6 +40,7 @@ void PlainDeposit::add_term(Index point, int component, double value) {
   using SameSum::Wall;
   point = mesh_.wrapped(point);
   double sign = 1;
+  bool is_removed = false;
   for (int d = 0; d < mesh_.dimensions; ++d) {
     if (mesh_.periodic[d]) continue;
     const int nodal = mesh_.centering[component].is_nodal(d) ? 1 : 0;
@@ -49,15 +50,15 @@ void PlainDeposit::add_term(Index point, int component, double value) {
     while (point[d] < low_face || point[d] >= high_face + nodal) {
       const bool is_low = point[d] < low_face;
       const Wall wall = is_low ? walls.low[d] : walls.high[d];
-      if (wall == Wall::Drop) return behind_walls_[component].push_back(value);
+      if (wall == Wall::Drop) return behind_walls_[component].push_back(sign * value);
       if (wall == Wall::Odd) sign = -sign;
       point[d] = 2 * (is_low ? low_face : high_face) - (1 - nodal) - point[d];
     }
     if (nodal == 1 &&
         ((point[d] == low_face && walls.low[d] == Wall::Odd) || (point[d] == high_face && walls.high[d] == Wall::Odd)))
-      sign = 0;
+      is_removed = true;
   }
-  if (sign != 0) terms_[{component, point}].push_back(sign * value);
+  if (!is_removed) terms_[{component, point}].push_back(sign * value);
 }
 
 void PlainDeposit::add_spline(int order, const SameSum::Geometry<3>& geometry, const Position& position, int component,

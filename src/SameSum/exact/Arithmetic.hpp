@@ -88,4 +88,15 @@ KOKKOS_FORCEINLINE_FUNCTION double widened(T value) {
     return static_cast<double>(value);
 }
 
+/// The same in the user's own host loop, where the processor may be set to read subnormals as zero.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION double widened_in_any_mode(T value) {
+  if constexpr (std::is_same_v<T, float>) {
+    KOKKOS_IF_ON_HOST(
+        (const auto bits = Kokkos::bit_cast<std::uint32_t>(value);
+         if ((bits & 0x7f800000U) == 0) return (bits & 0x7fffffU) * (bits >> 31U != 0 ? -0x1p-149 : 0x1p-149);))
+  }
+  return widened(value);
+}
+
 }  // namespace SameSum::Impl

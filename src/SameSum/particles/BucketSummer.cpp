@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "SameSum/exact/ScratchWindow.hpp"
 #include "SameSum/exact/SplitSum.hpp"
 #include "SameSum/particles/HostSplineSource.hpp"
 
@@ -162,8 +163,8 @@ class BucketSummer::Window {
     }
     for (int point = 0; point < width; ++point)
       for (int n = 0; n < sheet_length; ++n) factors.shape[Dim - 1][point][n] *= weights[n];
-    for (int n = 0; n < count && misfits > 0 && !target_.is_plain; ++n) {
-      if (least[n] >= floor) continue;
+    for (int n = 0; n < count && misfits > 0; ++n) {
+      if (target_.is_plain ? std::isfinite(weights[n]) : least[n] >= floor) continue;
       owner_.add_particle(locate(sheet, n, Dim), weights[n], component_, -1);
       for (int point = 0; point < width; ++point) factors.shape[Dim - 1][point][n] = 0;
     }

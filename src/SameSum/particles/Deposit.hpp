@@ -8,6 +8,7 @@
 #include "SameSum/mesh/Field.hpp"
 #include "SameSum/particles/DepositPlan.hpp"
 #include "SameSum/particles/Sink.hpp"
+#include "SameSum/particles/SplineSource.hpp"
 
 namespace SameSum {
 namespace Impl {

@@ -101,21 +101,26 @@ class DepositEngine<Exec>::State {
     });
     Digest call;
     for (const ComponentRule& rule : rules_on_host_) call.add(rule.nodal);
-    const std::string own_fault = fault_;
-    const std::string notice =
-        fault_of(deposit_call, [&] { settlement_->announce(deposit_call, call.add(target_.is_plain).value()); });
-    std::array<std::int64_t, 3> any{own_fault.empty() ? 0 : 1, notice.empty() ? 0 : 1, store_.last_tally().dropped_any};
-    comm_.reduce(any, MPI_MAX);
-    if (any[0] != 0 || any[1] != 0) {
+    const auto digest = static_cast<std::int64_t>(call.add(target_.is_plain).value());
+    const std::string late_fault = fault_of(deposit_call, [&] { settlement_->announce(deposit_call); });
+    std::array<std::int64_t, 5> most{fault_.empty() ? 0 : 1, late_fault.empty() ? 0 : 1,
+                                     store_.last_tally().dropped_any, digest, ~digest};
+    comm_.reduce(most, MPI_MAX);
+    try {
+      if (most[0] != 0) comm_.throw_any(fault_);
+      if (most[1] != 0) comm_.throw_any(late_fault);
+      if (most[3] != ~most[4])
+        fail(deposit_call, "the ranks disagree about the op or the components; give every rank the same");
+      DepositReport report{most[2] != 0 ? settlement_->total_dropped(*exec_, target_)
+                                        : std::vector<double>(field_.count)};
+      settlement_->settle(deposit_call, *exec_, target_, store_.last_tally().accounts_opened, field_);
+      is_open_ = false;
+      field_ = {};
+      return report;
+    } catch (...) {
       abandon();
-      comm_.throw_any(any[0] != 0 ? own_fault : notice);
+      throw;
     }
-
-    const FieldPart field = std::exchange(field_, {});
-    is_open_ = false;
-    DepositReport report{any[2] != 0 ? settlement_->total_dropped(*exec_, target_) : std::vector<double>(field.count)};
-    settlement_->settle(deposit_call, *exec_, target_, store_.last_tally().accounts_opened, field);
-    return report;
   }
 
   void abandon() {
@@ -214,7 +219,6 @@ class DepositEngine<Exec>::State {
       for_each_worker("SameSum::deposit::shares", call.exec,
                       [&](int worker, int workers) { host_path_.work(call.job, share, worker, workers); });
       store_.read_tally(call.exec);
-      host_path_.check();
     } else {
       strategies_.in_given_order(call);
     }

@@ -2,6 +2,7 @@
 
 #include "SameSum/geometry/Layout.hpp"
 #include "SameSum/particles/DepositEngine.hpp"
+#include "SameSum/particles/Splines.hpp"
 
 namespace SameSum {
 namespace Impl {

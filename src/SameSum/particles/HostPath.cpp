@@ -5,7 +5,6 @@ namespace SameSum::Impl {
 void HostPath::start(const Target& target, int dimensions, int workers) {
   if (locks_.empty()) locks_ = std::vector<std::atomic<bool>>(target.blocks.slots + 1);
   while (worker_count() < workers) workers_.push_back(std::make_unique<Worker>());
-  failures_.assign(workers_.size(), nullptr);
   caches_.clear();
   for (const auto& worker : workers_) {
     worker->writer.start(target, locks_.data());
@@ -14,7 +13,7 @@ void HostPath::start(const Target& target, int dimensions, int workers) {
   }
 }
 
-void HostPath::work(const Job& job, const Share& share, int worker, int workers) noexcept {
+void HostPath::work(const Job& job, const Share& share, int worker, int workers) {
   const std::int64_t particles = job.lists.headers[job.lists.count].first_particle;
   const std::int64_t each = (particles + workers - 1) / workers;
   const std::int64_t first = std::min(particles, each * worker);
@@ -22,19 +21,13 @@ void HostPath::work(const Job& job, const Share& share, int worker, int workers)
     share(*workers_[worker], job, first, std::min(particles, first + each));
     flush(worker);
   } catch (...) {
-    failures_[worker] = std::current_exception();
-  }
-}
-
-void HostPath::check() {
-  for (const std::exception_ptr& failure : failures_) {
-    if (!failure) continue;
-    workers_.clear();  // they may be in any state
-    std::rethrow_exception(failure);
+    has_failed_ = true;
+    throw;
   }
 }
 
 void HostPath::discard() {
+  if (has_failed_.exchange(false)) workers_.clear();
   for (const auto& worker : workers_) worker->cache.discard();
 }
 

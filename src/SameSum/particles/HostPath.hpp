@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "SameSum/particles/BucketSorter.hpp"
+#include "SameSum/particles/Outlets.hpp"
 #include "SameSum/particles/TermCache.hpp"
 
 namespace SameSum::Impl {
@@ -26,10 +27,8 @@ class HostPath {
   /// `target` must stay where it is until the workers are flushed or discarded.
   void start(const Target& target, int dimensions, int workers);
 
-  /// One thread's part. It does not throw.
-  void work(const Job& job, const Share& share, int worker, int workers) noexcept;
-  /// After the threads end. Throws what one of them threw.
-  void check();
+  /// One thread's part.
+  void work(const Job& job, const Share& share, int worker, int workers);
 
   void flush(int worker) { workers_[worker]->cache.flush(); }
   void discard();
@@ -42,7 +41,7 @@ class HostPath {
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<TermCache*> caches_;
   std::vector<std::atomic<bool>> locks_;
-  std::vector<std::exception_ptr> failures_;
+  std::atomic<bool> has_failed_ = false;  // a worker may then be in any state
 };
 
 struct CacheOutlet : Reporter {

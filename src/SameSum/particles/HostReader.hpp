@@ -1,6 +1,6 @@
 #pragma once
 
-#include "SameSum/particles/Sources.hpp"
+#include "SameSum/particles/Reading.hpp"
 
 namespace SameSum::Impl {
 

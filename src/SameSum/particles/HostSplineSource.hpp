@@ -3,6 +3,7 @@
 #include <array>
 
 #include "SameSum/particles/HostReader.hpp"
+#include "SameSum/particles/SplineSource.hpp"
 
 namespace SameSum::Impl {
 
@@ -70,7 +71,8 @@ struct HostSplineSource {
 
   [[nodiscard]] KOKKOS_FUNCTION bool is_in_cells() const { return reader.is_in_cells; }
 
-  KOKKOS_FUNCTION void probe(const Job& job, const List& list, const Request& request, ProbeOutlet& outlet) const {
+  KOKKOS_FUNCTION void probe(const Job& job, const ListHeader& /*unused*/, const List& list, const Request& request,
+                             ProbeOutlet& outlet) const {
     outlet.add({}, copy_of(job.target.frame, list, request.index, request.component).weight);
   }
 

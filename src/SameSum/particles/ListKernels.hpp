@@ -1,7 +1,8 @@
 #pragma once
 
 #include "SameSum/exact/TermList.hpp"
-#include "SameSum/particles/Sources.hpp"
+#include "SameSum/particles/Outlets.hpp"
+#include "SameSum/particles/Reading.hpp"
 
 // Kernels that visit particles one by one, a team to a run.
 namespace SameSum::Impl {

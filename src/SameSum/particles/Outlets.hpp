@@ -38,6 +38,9 @@ struct ProbeOutlet {
   static KOKKOS_FORCEINLINE_FUNCTION void refuse(FaultKind /*unused*/, int /*unused*/, const Index& /*unused*/) {}
 };
 
+/// Enough for a block under the widest spline, and within the 40 kB of scratch that Kokkos offers on every GPU.
+inline constexpr int wide_window_words = 8788;
+
 /// Which points a window holds: a point's index there is `origin` plus its coordinates times the strides.
 struct alignas(16) WindowMap {
   unsigned origin;

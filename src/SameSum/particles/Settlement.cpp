@@ -81,17 +81,13 @@ void Settlement<Exec>::pack(const Exec& exec, const Target& target) {
 }
 
 template <class Exec>
-void Settlement<Exec>::announce(const char* call, std::uint64_t digest) {
-  for (Notice& notice : notices_out_) notice.digest = digest;
+void Settlement<Exec>::announce(const char* call) {
   messages_.receive(call, reinterpret_cast<char*>(notices_in_.data()), notice_messages_);
   messages_.send(call, reinterpret_cast<const char*>(notices_out_.data()), notice_messages_);
   messages_.wait(call);
 
   receives_.clear();
   for (std::size_t p = 0; p < notices_in_.size(); ++p) {
-    if (notices_in_[p].digest != digest)
-      fail(call, "ranks ", comm_.rank(), " and ", blocks_.peers[p],
-           " differ in the op or the components; give every rank the same");
     receives_.push_back({blocks_.peers[p], end_of(receives_), notices_in_[p].bytes});
   }
   require_sendable(call, receives_);

@@ -16,9 +16,8 @@ class Settlement {
   /// Packs this rank's messages, and waits for them to be ready. Not collective.
   void pack(const Exec& exec, const Target& target);
 
-  /// Tells the peers the sizes of the messages, and a digest of the call. Throws if a peer's digest differs.
-  /// Collective, also for a rank that has failed and packed nothing.
-  void announce(const char* call, std::uint64_t digest);
+  /// Tells the peers the sizes of the messages. Collective, also for a rank that has failed and packed nothing.
+  void announce(const char* call);
 
   /// Collective. Exchanges the messages, writes the field, and closes all accounts but those of dropped terms.
   void settle(const char* call, const Exec& exec, const Target& target, std::uint32_t accounts_opened,
@@ -38,7 +37,6 @@ class Settlement {
 
   struct alignas(message_unit) Notice {
     std::int64_t bytes;
-    std::uint64_t digest;
   };
 
   const Communicator& comm_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "SameSum/particles/Sources.hpp"
+#include "SameSum/particles/KernelSource.hpp"
 #include "SameSum/particles/TermCache.hpp"
 
 namespace SameSum {

@@ -1,166 +1,12 @@
 #pragma once
 
 #include "SameSum/exact/Arithmetic.hpp"
-#include "SameSum/exact/Pages.hpp"
+#include "SameSum/particles/BlockMap.hpp"
 #include "SameSum/support/Choices.hpp"
 
 // Where a term lands. A rank keeps its sums by blocks of the domain, not by boxes, so that walls and periods are
 // resolved here and boxes matter only when the sums are rounded. Indices count from the domain's low corner.
 namespace SameSum::Impl {
-
-struct Point {
-  int at[3];
-
-  KOKKOS_FORCEINLINE_FUNCTION int& operator[](int d) { return at[d]; }
-  KOKKOS_FORCEINLINE_FUNCTION int operator[](int d) const { return at[d]; }
-};
-
-/// A point as the user gave it, which may be anywhere.
-struct Index {
-  std::int64_t at[3];
-
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t operator[](int d) const { return at[d]; }
-
-  /// Wraps around, so that a wild index stays wild.
-  template <int Dim, class Other>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index minus(const Other& other) const {
-    Index difference{};
-    SAMESUM_UNROLL
-    for (int d = 0; d < Dim; ++d)
-      difference.at[d] = static_cast<std::int64_t>(static_cast<std::uint64_t>(at[d]) -
-                                                   static_cast<std::uint64_t>(std::int64_t{other[d]}));
-    return difference;
-  }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point narrowed() const {
-    return {{static_cast<int>(at[0]), static_cast<int>(at[1]), static_cast<int>(at[2])}};
-  }
-};
-
-/// A block of points by its corner and size.
-struct Span {
-  Point lo;
-  Point extent;
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int points() const { return extent[0] * extent[1] * extent[2]; }
-
-  template <int Dim = 3>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool holds(const Point& point) const {
-    bool inside = true;
-    SAMESUM_UNROLL
-    for (int d = 0; d < Dim; ++d)
-      inside &= static_cast<unsigned>(point[d]) - static_cast<unsigned>(lo[d]) < static_cast<unsigned>(extent[d]);
-    return inside;
-  }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int index_of(const Point& point) const {
-    return point[0] - lo[0] + extent[0] * (point[1] - lo[1] + extent[1] * (point[2] - lo[2]));
-  }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point point_at(unsigned index) const {
-    const unsigned row = index / static_cast<unsigned>(extent[0]);
-    const unsigned plane = row / static_cast<unsigned>(extent[1]);
-    return {{lo[0] + static_cast<int>(index - row * extent[0]), lo[1] + static_cast<int>(row - plane * extent[1]),
-             lo[2] + static_cast<int>(plane)}};
-  }
-};
-
-/// Span::point_at with no division, for spans of up to 2^16 points.
-class SpanWalker {
- public:
-  KOKKOS_FORCEINLINE_FUNCTION explicit SpanWalker(const Span& span)
-      : span_(span),
-        inverse_{1 / static_cast<float>(span.extent[0] + (span.extent[0] == 0 ? 1 : 0)),
-                 1 / static_cast<float>(span.extent[1] + (span.extent[1] == 0 ? 1 : 0))} {}
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point point_at(int index) const {
-    // Half a step keeps each quotient far from a whole number, however the floats round.
-    const auto row = static_cast<int>((static_cast<float>(index) + 0.5F) * inverse_[0]);
-    const auto plane = static_cast<int>((static_cast<float>(row) + 0.5F) * inverse_[1]);
-    return {{span_.lo[0] + index - row * span_.extent[0], span_.lo[1] + row - plane * span_.extent[1],
-             span_.lo[2] + plane}};
-  }
-
- private:
-  Span span_;
-  float inverse_[2];
-};
-
-template <class Visit>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_point_in(const Span& span, const Visit& visit) {
-  for (int k = span.lo[2]; k < span.lo[2] + span.extent[2]; ++k)
-    for (int j = span.lo[1]; j < span.lo[1] + span.extent[1]; ++j)
-      for (int i = span.lo[0]; i < span.lo[0] + span.extent[0]; ++i) visit(Point{{i, j, k}});
-}
-
-/// A block has 512 points: 512, 32 by 16, or 8 by 8 by 8.
-KOKKOS_FORCEINLINE_FUNCTION constexpr int block_shift(int dimensions, int d) {
-  return d >= dimensions ? 0 : dimensions == 3 ? 3 : dimensions == 2 ? 5 - d : page_shift;
-}
-
-/// What can be unusual about a cell or point of a block.
-enum Mark {
-  Foreign,      // the cell is too far from this rank's boxes to hold one of its particles
-  Hole,         // the cell is in no box
-  NearHole,     // a particle in the cell might reach a hole
-  Unreachable,  // no particle of this rank can reach the point
-  MarkCount
-};
-
-struct BlockMarks {
-  std::uint64_t bits[MarkCount][page_points / 64];
-};
-
-/// The blocks that this rank can touch, each with a slot number.
-struct BlockMap {
-  struct alignas(16) Entry {
-    Point block;
-    int slot;  // negative where the table is empty
-  };
-
-  const Entry* table;
-  const Point* corners;  // of each slot
-  const int* marks_of;   // each slot's index into `marks`, or -1
-  const BlockMarks* marks;
-  std::uint32_t table_mask;
-  int slots;
-  Point shift;
-  std::uint32_t hash_stride[2];
-
-  /// Numbers the blocks around the rank's boxes row by row, so that compact ranks have no collisions.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint32_t hash(const Point& block) const {
-    return static_cast<std::uint32_t>(block[0]) + static_cast<std::uint32_t>(block[1]) * hash_stride[0] +
-           static_cast<std::uint32_t>(block[2]) * hash_stride[1];
-  }
-  static constexpr std::uint32_t probe_step = 0x9e3779b1U;
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point block_of(const Point& point) const {
-    return {{point[0] >> shift[0], point[1] >> shift[1], point[2] >> shift[2]}};
-  }
-
-  /// Negative if this rank has no such block.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int slot_of(const Point& point) const {
-    const Point block = block_of(point);
-    for (std::uint32_t probe = hash(block);; probe += probe_step) {
-      const Entry entry = table[probe & table_mask];
-      if (((entry.block[0] ^ block[0]) | (entry.block[1] ^ block[1]) | (entry.block[2] ^ block[2])) == 0 ||
-          entry.slot < 0)
-        return entry.slot;
-    }
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int offset_of(const Point& point) const {
-    const auto low_bits = [&](int d) { return point[d] & ((1 << shift[d]) - 1); };
-    return low_bits(0) | ((low_bits(1) | (low_bits(2) << shift[1])) << shift[0]);
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point extent() const {
-    return {{1 << shift[0], 1 << shift[1], 1 << shift[2]}};
-  }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Span span_of(int slot) const { return {corners[slot], extent()}; }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(Mark mark, int slot, int offset) const {
-    const int index = marks_of[slot];
-    return index >= 0 && ((marks[index].bits[mark][offset / 64] >> (offset % 64)) & 1U) != 0;
-  }
-};
 
 /// The domain, and how positions map onto it.
 struct Frame {
@@ -247,7 +93,7 @@ struct Target {
       } else {
         while (p < 0 || p >= cells + nodal) {
           const Wall wall = p < 0 ? rule.walls[d][0] : rule.walls[d][1];
-          if (wall == Wall::Drop) return {point, false, Landing::Dropped};
+          if (wall == Wall::Drop) return {point, landing.is_negated, Landing::Dropped};
           landing.is_negated ^= wall == Wall::Odd;
           p = nodal - 1 + (p < 0 ? -p : cells - (p - cells));
         }

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "SameSum/particles/Outlets.hpp"
+#include "SameSum/particles/Reading.hpp"
 #include "SameSum/particles/RunEnds.hpp"
-#include "SameSum/particles/Sources.hpp"
 #include "SameSum/particles/Survey.hpp"
 
 // The tiled path. A team sums its particles' terms in a window in scratch memory, and adds the window to the pages.
@@ -194,7 +195,7 @@ struct TileKernel {
     for (int s = team.team_size() - 1 - team.team_rank(); s < ExponentTally::samples; s += team.team_size()) {
       const Found found = find(scratch, Kokkos::min(Survey::place_of(2 * s, scratch.count), scratch.count - 1));
       ProbeOutlet outlet;
-      source.probe(job, *found.list, request_for(found, component), outlet);
+      source.probe(job, *found.header, *found.list, request_for(found, component), outlet);
       outlet.tally.add_to(scratch.exponents);
     }
   }

@@ -29,6 +29,8 @@ std::string fault_of(const char* call, const std::function<void()>& work) {
     return error.what();
   } catch (const std::exception& error) {
     return text("SameSum::", call, ": ", error.what());
+  } catch (...) {
+    return text("SameSum::", call, ": the caller's code threw something that is not a std::exception");
   }
   return {};
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cfenv>
+#include <exception>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -72,17 +73,25 @@ class DefaultFloatMode {
   std::fenv_t saved_{};
 };
 
-/// Calls `work(worker, workers)` once on each thread of a host space, and returns when all are done.
+/// Calls `work(worker, workers)` once on each thread of a host space, and returns when all are done. Throws what
+/// one of them threw.
 template <class Exec, class Work>
 void for_each_worker(const char* label, const Exec& exec, const Work& work) {
   const int workers = exec.concurrency();
-  Kokkos::parallel_for(label, Kokkos::RangePolicy<Exec>(exec, 0, workers, Kokkos::ChunkSize(1)), [=](int worker) {
+  std::atomic_flag has_failed;
+  std::exception_ptr failure;
+  Kokkos::parallel_for(label, Kokkos::RangePolicy<Exec>(exec, 0, workers, Kokkos::ChunkSize(1)), [&](int worker) {
     const DefaultFloatMode mode;
-    work(worker, workers);
+    try {
+      work(worker, workers);
+    } catch (...) {
+      if (!has_failed.test_and_set()) failure = std::current_exception();
+    }
   });
 #ifdef KOKKOS_ENABLE_HPX
   exec.fence("SameSum (HPX is the one host backend that returns early)");
 #endif
+  if (failure) std::rethrow_exception(failure);
 }
 
 /// Calls `work(i)` for each i below `count`, in the default floating-point mode.
