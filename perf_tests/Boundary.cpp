@@ -7,9 +7,10 @@
 #include "common/Session.hpp"
 
 namespace Bench {
-namespace {
 
 using Exec = Kokkos::DefaultExecutionSpace;
+
+namespace {
 
 struct Input {
   explicit Input(const BoundarySettings& settings)

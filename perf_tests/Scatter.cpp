@@ -4,9 +4,10 @@
 #include "common/Random.hpp"
 
 namespace Bench {
-namespace {
 
 using Exec = Kokkos::DefaultExecutionSpace;
+
+namespace {
 
 struct ScatterSettings {
   std::int64_t items;

@@ -63,6 +63,7 @@ class Compiler {
     for (int box = 0; box < schedule_.box_count(); ++box) {
       const auto& steps = steps_of(box);
       std::vector<Region> targets;
+      targets.reserve(steps.size());
       for (const Step& step : steps) targets.push_back(target_of(step.move));
       const RegionTree tree(targets);
       std::vector<std::size_t> colors(steps.size());

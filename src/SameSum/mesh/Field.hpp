@@ -152,11 +152,11 @@ class Field {
     });
   }
 
-  void wrap(const Layout<Dim>& layout, const Centerings& centering, std::shared_ptr<void> views,
+  void wrap(const Layout<Dim>& layout, const Centerings& centering, const std::shared_ptr<void>& views,
             const Impl::FieldData::Describe& describe) {
     const auto data = std::make_shared<Impl::FieldData>(layout.impl(), Impl::value_type_of<T>(), centering.list,
                                                         describe, Impl::upload_patches<MemorySpace>);
-    data->views = std::move(views);
+    data->views = views;
     part_ = {data, 0, static_cast<int>(data->nodal.size())};
   }
 

@@ -247,9 +247,9 @@ class BucketSummer::Window {
   template <int Limbs>
   void flush() const {
     const double* points = owner_.points_.data();
+    [[maybe_unused]] const Splitter splitter = splitter_;
     owner_.writer_->add_sums(
-        {origin_, {{extent(0), extent(1), extent(2)}}}, component_,
-        [ points, splitter = splitter_ ](int n) __attribute__((always_inline)) {
+        {origin_, {{extent(0), extent(1), extent(2)}}}, component_, [=](int n) __attribute__((always_inline)) {
           if constexpr (Limbs == 1) {
             return points[n];
           } else {

@@ -31,7 +31,7 @@ class BucketSummer {
     order_ = order;
   }
 
-  void add_bucket(const Bucket& bucket);
+  void add_bucket(const Bucket& given);
   /// Term by term. `particle` is named in any error.
   void add_particle(const Located& located, double weight, int component, std::int64_t particle) const;
 

@@ -81,7 +81,8 @@ struct WindowOutlet {
 
   /// For a source that checks all its terms at once.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool takes_all(double least, double most) {
-    if (window.holds(least) & window.holds(most)) [[likely]]
+    const bool holds_most = window.holds(most);
+    if (window.holds(least) && holds_most) [[likely]]
       return true;
     has_stopped = !is_nothing(most);
     return false;

@@ -201,7 +201,8 @@ struct Target {
     for (int d = 0; d < Dim; ++d) {
       const int period = frame.period[d];
       point[d] += (period & (point[d] >> 31)) - (period & ((period - 1 - point[d]) >> 31));
-      is_inside &= (point[d] >= frame.clear_of_walls[d]) & (point[d] < frame.cells[d]);
+      is_inside &= point[d] >= frame.clear_of_walls[d];
+      is_inside &= point[d] < frame.cells[d];
     }
     const int slot = is_inside ? blocks.slot_of(point) : -1;
     if (slot < 0 || blocks.marks == nullptr || blocks.marks_of[slot] < 0) return slot;
