@@ -115,6 +115,11 @@ class OnALine : public ::testing::Test {
             to_device(terms), repeat};
   }
 
+  /// Otherwise a particle this near to a hole has each term checked, and takes no window.
+  void allow_windows() {
+    plan = SameSum::DepositPlan(Exec(), layout, unit_cells<1>(), SameSum::Reach(1), {.drop_in_holes = true});
+  }
+
   void through_sink(const ListedTerms& list) {
     auto pending = SameSum::start_deposit(Exec(), plan, field);
     pour(list, pending.sink());
@@ -151,6 +156,7 @@ TEST_F(OnALine, BadTermsAreRefused) {
 }
 
 TEST_F(OnALine, ACrowdOfEqualTermsCarriesCorrectly) {
+  allow_windows();
   for (const double term : {-(2 - 0x1p-52) * 0x1p13, (2 - 0x1p-52) * 0x1p45, 0x1p1010, -0x1p-1074}) {
     const double before = boxes.gather()[0][3];
     through_sink(particle_with({{{0}, 0, term}}, 100001));
@@ -161,6 +167,7 @@ TEST_F(OnALine, ACrowdOfEqualTermsCarriesCorrectly) {
 }
 
 TEST_F(OnALine, AHugeCallHasOverTwoToThe32Terms) {
+  allow_windows();
   constexpr std::int64_t particles = (1 << 22) + 1;
   constexpr double term = 2 - 0x1p-52;
   SameSum::deposit(Exec(), plan, particle_with(std::vector<ListedTerm>(1024, {{0}, 0, term}), particles),

@@ -44,13 +44,15 @@ class RunEnds {
       notes.nearest[side] = notes.shift[side] = none;
     for_each_sample([&](int side, int s, const auto& key) { notes.key[side][s] = key(shift_of(s)); });
     for_each_sample([&](int side, int s, const auto& /*key*/) {
-      if (s + 1 < samples && notes.key[side][s] != notes.key[side][s + 1])
+      // A change must last, or a particle that has drifted would pass for one.
+      const unsigned* keys = notes.key[side] + s;
+      if (s > 0 && s + 2 < samples && keys[-1] == keys[0] && keys[0] != keys[1] && keys[1] == keys[2])
         Kokkos::atomic_min(&notes.nearest[side], Kokkos::abs(2 * s + 1 - samples) * samples + s);
     });
     for_each_sample([&](int side, int step, const auto& key) {
       const int before = notes.nearest[side] % samples;
       const int shift = shift_of(before) + 1 + step;
-      if (notes.nearest[side] != none && step < stride && key(shift) != notes.key[side][before])
+      if (notes.nearest[side] != none && step < stride && key(shift) == notes.key[side][before + 1])
         Kokkos::atomic_min(&notes.shift[side], shift);
     });
     for (int side = team.team_rank(); side < 2; side += team.team_size())
