@@ -31,7 +31,8 @@ struct LongSum {
   template <class T>
   [[nodiscard]] KOKKOS_FUNCTION T rounded(T old = 0) const {
     std::uint64_t limbs = 0;
-    for (int limb = 0; limb < number_limbs; ++limb) limbs |= std::uint64_t{digit[limb] != 0 ? 1U : 0U} << limb;
+    for (int limb = 0; limb < number_limbs; ++limb)
+      if (digit[limb] != 0) limbs |= std::uint64_t{1} << limb;
     return rounded_sum(old, limbs, flags, [&](int limb, Column& column) { column.add(digit[limb]); });
   }
 };

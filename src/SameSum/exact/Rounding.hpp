@@ -105,8 +105,8 @@ KOKKOS_FORCEINLINE_FUNCTION T rounded_sum(T old, std::uint64_t limbs, std::uint6
   if (!parts.is_finite()) return old;
 
   const auto own = digits_of(parts.scaled());
-  std::uint64_t pending =
-      (limbs & ((std::uint64_t{1} << number_limbs) - 1)) | (std::uint64_t{parts.is_zero() ? 0U : 3U} << own.first);
+  std::uint64_t pending = limbs & ((std::uint64_t{1} << number_limbs) - 1);
+  if (!parts.is_zero()) pending |= std::uint64_t{3} << own.first;
   LeadingDigits leading;
   std::int64_t carry = 0;
   while (pending != 0) {
@@ -116,7 +116,8 @@ KOKKOS_FORCEINLINE_FUNCTION T rounded_sum(T old, std::uint64_t limbs, std::uint6
     if (limb < number_limbs && ((limbs >> limb) & 1U) != 0) add_digits(limb, column);
     leading.push(limb, column.digit);
     carry = column.carry;
-    pending = (pending & (pending - 1)) | (std::uint64_t{carry != 0 ? 2U : 0U} << limb);
+    pending &= pending - 1;
+    if (carry != 0) pending |= std::uint64_t{2} << limb;
   }
   return leading.rounded(old);
 }
