@@ -27,6 +27,7 @@ TEST(ParticleFiles, ReadTheSameHoweverTheyAreSaved) {
 TEST(ParticleFiles, NameTheLineOfAFault) {
   const std::vector<std::pair<std::string, std::string>> faults{
       {"", "file, line 1: the file is empty"},
+      {"1\r1 2 3 4\r", "line 1: lines end in a bare carriage return"},
       {"many\n", "line 1: expected a count, but found 'many'"},
       {"-1\n", "line 1: expected a count"},
       {"1 2 3 4\n", "line 1: expected only the number of particles"},

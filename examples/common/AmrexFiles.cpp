@@ -23,6 +23,9 @@ class Lines {
     for (std::string line; std::getline(in_, line);) {
       if (++number_ == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
       if (line.find('\0') != std::string::npos) refuse("this is not plain text; save the file as ASCII or UTF-8");
+      if (line.find('\r') < line.find_last_not_of(separators_) &&
+          line.find_first_not_of(separators_) != std::string::npos)
+        refuse("lines end in a bare carriage return; save the file with LF or CRLF line ends");
       words_.clear();
       for (auto at = line.find_first_not_of(separators_); at != std::string::npos;
            at = line.find_first_not_of(separators_, at)) {
