@@ -50,9 +50,9 @@ struct alignas(8) Chunk {
 
 inline constexpr int chunk_threads = 8;
 inline constexpr int warp_chunks = 4;
-inline constexpr int points_per_thread = 4;
+inline constexpr int points_per_thread = 8;
 inline constexpr int terms_in_flight = 4;
-inline constexpr int gather_points_per_thread = 2;
+inline constexpr int gather_points_per_thread = 4;
 
 /// A run of moves that one team does in turn.
 struct Tile {
