@@ -1,5 +1,5 @@
 # What the examples, the benchmarks and the tests share.
-add_library(samesum_common STATIC common/AmrexFiles.cpp common/Session.cpp)
+add_library(samesum_common STATIC common/AmrexFiles.cpp common/Runtime.cpp)
 target_include_directories(samesum_common PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(samesum_common PUBLIC SameSum::SameSum)
 samesum_set_warnings(samesum_common)

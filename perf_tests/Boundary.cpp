@@ -4,7 +4,7 @@
 
 #include "common/AmrexFiles.hpp"
 #include "common/Boxes.hpp"
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 
 namespace Bench {
 

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "Case.hpp"
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 
 namespace {
 

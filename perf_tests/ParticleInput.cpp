@@ -4,7 +4,7 @@
 
 #include "common/Boxes.hpp"
 #include "common/Random.hpp"
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 
 namespace Bench {
 namespace {

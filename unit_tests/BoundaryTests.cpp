@@ -1,7 +1,7 @@
 #include <complex>
 
 #include "common/Boxes.hpp"
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 #include "support/Checks.hpp"
 #include "support/HostBoxes.hpp"
 #include "support/MessageSpy.hpp"

@@ -1,5 +1,5 @@
 #include "common/Esirkepov.hpp"
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 #include "common/Supernova.hpp"
 #include "support/Checks.hpp"
 #include "support/PlainDeposit.hpp"

@@ -1,5 +1,5 @@
 // The user's own kernels, and sinks.
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 #include "support/Checks.hpp"
 #include "support/ListedTerms.hpp"
 #include "support/PlainDeposit.hpp"

@@ -4,7 +4,7 @@
 
 #include <iostream>
 
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 
 namespace {
 

@@ -1,7 +1,7 @@
 // Bad input throws on every rank with a message that names it, changes nothing, and leaves the plan usable.
 #include <limits>
 
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 #include "support/Checks.hpp"
 #include "support/HostBoxes.hpp"
 

@@ -3,7 +3,7 @@
 #include <cfenv>
 #include <limits>
 
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 #include "support/Checks.hpp"
 #include "support/MessageSpy.hpp"
 #include "support/PlainDeposit.hpp"

@@ -1,5 +1,5 @@
 // The same particles in the storage of real host codes must give the same bits.
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 #include "support/Checks.hpp"
 #include "support/PlainDeposit.hpp"
 

@@ -8,7 +8,7 @@
 
 #include "SameSum/support/Error.hpp"
 #include "cases/Requests.hpp"
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 
 namespace {
 

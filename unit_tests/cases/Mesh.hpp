@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cases/Requests.hpp"
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 #include "support/HostBoxes.hpp"
 
 namespace Cases {

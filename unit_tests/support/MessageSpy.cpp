@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "common/Random.hpp"
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 
 namespace {
 Tests::MessageSpy* active_spy = nullptr;

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "common/Boxes.hpp"
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 
 namespace Tests {
 

@@ -83,7 +83,6 @@ class Table {
   }
 
   [[nodiscard]] const T* data() const { return runs_on_host<Exec> ? host_.data() : device_.data(); }
-  [[nodiscard]] const std::vector<T>& on_host() const { return host_; }
   [[nodiscard]] std::size_t size() const { return host_.size(); }
   [[nodiscard]] std::size_t bytes() const { return host_.size() * sizeof(T); }
 

@@ -1,4 +1,4 @@
-#include "common/Session.hpp"
+#include "common/Runtime.hpp"
 
 #include <mpi.h>
 
