@@ -70,5 +70,7 @@ void add_boundary_case(Case& given);
 void add_deposit_case(Case& given);
 void add_esirkepov_case(Case& given);
 void add_scatter_case(Case& given);
+void add_reduce_case(Case& given);
+void add_allreduce_case(Case& given);
 
 }  // namespace Bench

@@ -15,6 +15,10 @@ With no --case it runs a standard table. The operations, with their defaults:
                 spread=0 (bits) comps=1 nodal=0 lists=box|rank, or particles=N for ppc
   esirkepov     cells=96 box=32 ppc=8 arrangement=tile|cell|random clustered=0
   scatter_add   n=16777216 bins=65536
+  sum, dot, inclusive_scan
+                n=16777216 spread=0 (bits either way) type=f64|f32
+  reduce_by_key the same, and run=8
+  allreduce     n=1024
 )";
 
 std::vector<std::string> standard_table() {
@@ -27,14 +31,22 @@ std::vector<std::string> standard_table() {
           "deposit cells=64 box=32 order=1 ppc=8 arrangement=cell clustered=1",
           "deposit cells=64 box=32 order=3 ppc=8 arrangement=tile clustered=0",
           "esirkepov cells=32 box=32 ppc=8",
-          "scatter_add n=1048576 bins=65536"};
+          "scatter_add n=1048576 bins=65536",
+          "sum n=16777216 spread=0",
+          "inclusive_scan n=16777216",
+          "reduce_by_key n=16777216 run=8"};
 }
 
 void add_case(const std::string& text) {
   const std::map<std::string, void (*)(Bench::Case&)> operations{{"sum_boundary", Bench::add_boundary_case},
                                                                  {"deposit", Bench::add_deposit_case},
                                                                  {"esirkepov", Bench::add_esirkepov_case},
-                                                                 {"scatter_add", Bench::add_scatter_case}};
+                                                                 {"scatter_add", Bench::add_scatter_case},
+                                                                 {"sum", Bench::add_reduce_case},
+                                                                 {"dot", Bench::add_reduce_case},
+                                                                 {"inclusive_scan", Bench::add_reduce_case},
+                                                                 {"reduce_by_key", Bench::add_reduce_case},
+                                                                 {"allreduce", Bench::add_allreduce_case}};
   Bench::Case given(text);
   if (!operations.contains(given.operation()))
     throw std::runtime_error("'" + given.operation() + "' is no operation\n" + usage);

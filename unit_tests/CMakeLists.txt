@@ -43,5 +43,6 @@ endif()
 if(SAMESUM_BUILD_BENCHMARKS)
   samesum_add_mpi_test(benchmarks_run 2 1 samesum-bench --benchmark_min_time=0.001
     "--case=sum_boundary cells=12 box=5 ghost=3 comps=2" "--case=deposit cells=12 box=5 order=2 moved=10"
-    "--case=esirkepov cells=8 ppc=1" "--case=scatter_add n=5000 bins=3000")
+    "--case=esirkepov cells=8 ppc=1" "--case=scatter_add n=5000 bins=3000" "--case=sum n=5000 spread=9"
+    "--case=dot n=99 type=f32" "--case=inclusive_scan n=5000" "--case=reduce_by_key n=5000 run=3" "--case=allreduce n=99")
 endif()

@@ -125,6 +125,7 @@ struct Cube {
 
   static KOKKOS_FUNCTION bool takes_all(double /*unused*/, double /*unused*/) { return true; }
   static KOKKOS_FUNCTION int index_along(int d, int coordinate) { return coordinate << (3 * d); }
+  static KOKKOS_FUNCTION unsigned turn_to_banks(int /*unused*/, int /*unused*/) { return 0; }
   KOKKOS_FUNCTION void add_at(unsigned index, double term) { terms[index] += term; }
   KOKKOS_FUNCTION void add(const SameSum::Impl::Point& point, double term) {
     add_at(point[0] + 8 * point[1] + 64 * point[2], term);

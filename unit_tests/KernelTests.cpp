@@ -103,6 +103,56 @@ TEST(Kernels, AndSinksAreExactIn1D) { expect_exact_kernels<double, 1>(8); }
 TEST(Kernels, AndSinksAreExactIn2DOnFloats) { expect_exact_kernels<float, 2>(8); }
 TEST(Kernels, AndSinksAreExactIn3D) { expect_exact_kernels<double, 3>(8); }
 
+/// Four terms for each cell in turn. They are whole numbers of a unit that changes from plane to plane.
+struct Sweep {
+  static constexpr int length = 120;
+  static constexpr int side = 32;
+  static constexpr int components = 24;
+  static constexpr int terms = 4 * length * side * side;
+  SameSum::Sink<3> sink;
+  int terms_per_access;
+
+  template <class Add>
+  static KOKKOS_FUNCTION void term(int n, const Add& add) {
+    const int k = n / (4 * length * side);
+    add(n / 4 % length, n / (4 * length) % side, k, n % 3 * 11,
+        (n % 13 - 4) * (k / 4 % 3 == 0   ? 1
+                        : k / 4 % 3 == 1 ? 0x1p70
+                                         : 0x1p-70));
+  }
+
+  KOKKOS_FUNCTION void operator()(int group) const {
+    const auto access = sink.access();
+    for (int n = group * terms_per_access; n < (group + 1) * terms_per_access; ++n)
+      term(n, [&](int i, int j, int k, int c, double value) {
+        n % 7 == 0 ? sink.add(i, j, k, c, value) : access.add(i, j, k, c, value);
+      });
+  }
+};
+
+TEST(Kernels, ASinkFollowsItsTermsAcrossALargeMesh) {
+  TestMesh mesh = TestMesh::cube(Sweep::side, Sweep::side);
+  mesh.domain.hi[0] = mesh.boxes[0].hi[0] = Sweep::length - 1;
+  const auto layout = mesh.layout<3>();
+  const BoxValues<double> zeros{std::vector<double>(Sweep::terms / 4 * Sweep::components)};
+  BoxValues<double> expected = zeros;
+  for (int n = 0; n < Sweep::terms; ++n)
+    Sweep::term(n, [&](int i, int j, int k, int c, double value) {
+      expected[0][i + Sweep::length * (j + Sweep::side * (k + Sweep::side * c))] += value;
+    });
+  SameSum::DepositPlan plan(Exec(), layout, unit_cells<3>(), SameSum::Reach(1));
+  for (const auto op : {SameSum::ADD_DETERMINISTIC, SameSum::ADD_ATOMIC}) {
+    for (const int terms_per_access : {4, Sweep::terms / 8}) {
+      const DeviceBoxes<double, 3> boxes(layout, zeros, 0, {}, Sweep::components);
+      auto pending = SameSum::start_deposit(Exec(), plan, boxes.field({}), op);
+      Kokkos::parallel_for("sweep", layout.local_boxes().size() * Sweep::terms / terms_per_access,
+                           Sweep{pending.sink(), terms_per_access});
+      pending.finish();
+      EXPECT_TRUE(boxes.gather() == expected) << terms_per_access;
+    }
+  }
+}
+
 /// One box at the start of a line, on the last rank.
 class OnALine : public ::testing::Test {
  protected:

@@ -76,6 +76,11 @@ TEST(Manners, OfWarmCalls) {
   const auto positions = to_device(centres);
   SameSum::DepositPlan deposition(Exec(), layout, {{0}, {1}}, SameSum::BSpline<1>{});
   expect_good_manners([&] { SameSum::deposit(Exec(), deposition, SameSum::Particles(positions), field); });
+
+  const Kokkos::View<double*> values("values", 10000);
+  expect_good_manners([&] { EXPECT_GT(SameSum::sum(Exec(), field), 0); });
+  expect_good_manners([&] { EXPECT_EQ(SameSum::dot(Exec(), MPI_COMM_WORLD, values, values), 0); });
+  expect_good_manners([&] { SameSum::inclusive_scan(Exec(), values, values); });
 }
 
 }  // namespace

@@ -146,5 +146,36 @@ TEST_F(ParticleStorage, AnArrayPerDirectionInSeveralSpecies) {
   });
 }
 
+/// Particles all over a line of 2^16 cells, in no order. They take no memory.
+struct Scattered {
+  std::int64_t first;
+  std::int64_t count;
+
+  [[nodiscard]] std::size_t size() const { return count; }
+  [[nodiscard]] KOKKOS_FUNCTION double position(std::int64_t i, int /*direction*/) const {
+    return static_cast<std::uint32_t>((first + i) * 2654435761U) * 0x1p-16;
+  }
+  [[nodiscard]] KOKKOS_FUNCTION double weight(std::int64_t i, int component) const {
+    return 1.0 / static_cast<double>(3 + component + (first + i) % 11);
+  }
+};
+
+TEST(Traits, AHugeListInNoOrderEqualsItsPieces) {
+  constexpr std::int64_t count = 40'000'000;
+  const SameSum::Layout<1> layout(MPI_COMM_WORLD, {{0}, {65535}}, {true}, {{{0}, {65535}}}, {0});
+  SameSum::DepositPlan plan(Exec(), layout, {{0}, {1}}, SameSum::BSpline<1>{});
+  const auto in_pieces = [&](std::int64_t pieces) {
+    const DeviceBoxes<double, 1> boxes(layout, {std::vector<double>(2 << 16)}, 0, {}, 2);
+    auto pending = SameSum::start_deposit(Exec(), plan, boxes.field({}));
+    for (std::int64_t piece = 0; piece < pieces * std::ssize(layout.local_boxes()); ++piece)
+      pending.add(Scattered{piece * count / pieces, count / pieces});
+    pending.finish();
+    return boxes.gather();
+  };
+  const auto whole = in_pieces(1);
+  EXPECT_GT(whole[0].back(), 1);
+  EXPECT_TRUE(same_bits(whole, in_pieces(8)));
+}
+
 }  // namespace
 }  // namespace Tests

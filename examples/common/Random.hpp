@@ -1,5 +1,6 @@
 #pragma once
 
+#include <Kokkos_Macros.hpp>
 #include <cmath>
 #include <cstdint>
 #include <utility>
@@ -9,9 +10,9 @@ namespace Examples {
 /// Random numbers with the same bits on every platform, which the standard distributions do not promise.
 class Random {
  public:
-  explicit Random(std::uint64_t seed) : state_(seed) { state_ = bits(); }
+  KOKKOS_FUNCTION explicit Random(std::uint64_t seed) : state_(seed) { state_ = bits(); }
 
-  std::uint64_t bits() {
+  KOKKOS_FUNCTION std::uint64_t bits() {
     std::uint64_t z = state_ += 0x9e3779b97f4a7c15U;
     z = (z ^ (z >> 32U)) * 0xd6e8feb86659fd93U;
     z = (z ^ (z >> 32U)) * 0xd6e8feb86659fd93U;
@@ -19,10 +20,10 @@ class Random {
   }
 
   /// From 0 to just below 1.
-  double uniform() { return static_cast<double>(bits() >> 11U) * 0x1p-53; }
+  KOKKOS_FUNCTION double uniform() { return static_cast<double>(bits() >> 11U) * 0x1p-53; }
 
   /// Both ends included.
-  int between(int least, int most) {
+  KOKKOS_FUNCTION int between(int least, int most) {
     return static_cast<int>(
         least + static_cast<std::int64_t>(bits() % static_cast<std::uint64_t>(std::int64_t{most} - least + 1)));
   }

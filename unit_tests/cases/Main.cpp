@@ -91,10 +91,9 @@ json in_hex(const Cases::Rows& rows) {
 
 json result_of(const Cases::Request& request) {
   const std::map<std::string, Cases::Rows (*)(const Cases::Request&)> operations{
-      {"sum_boundary", Cases::sum_boundary},
-      {"deposit", Cases::deposit},
-      {"deposit_terms", Cases::deposit_terms},
-      {"scatter_add", Cases::scatter_add}};
+      {"sum_boundary", Cases::sum_boundary},  {"deposit", Cases::deposit}, {"deposit_terms", Cases::deposit_terms},
+      {"scatter_add", Cases::scatter_add},    {"sum", Cases::sum},         {"inclusive_scan", Cases::inclusive_scan},
+      {"reduce_by_key", Cases::reduce_by_key}};
   if (!operations.contains(request.op)) throw std::runtime_error("SameSum has no operation '" + request.op + "'");
   json result;
   try {

@@ -55,5 +55,8 @@ Rows sum_boundary(const Request& request);
 Rows deposit(const Request& request);
 Rows deposit_terms(const Request& request);
 Rows scatter_add(const Request& request);
+Rows sum(const Request& request);
+Rows inclusive_scan(const Request& request);
+Rows reduce_by_key(const Request& request);
 
 }  // namespace Cases

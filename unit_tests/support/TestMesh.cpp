@@ -83,6 +83,21 @@ std::vector<Index> TestMesh::points_of(int box) const {
   return points;
 }
 
+std::map<std::pair<int, Index>, TestMesh::Copy> TestMesh::owners_of_points() const {
+  using Claim = std::tuple<bool, std::int64_t, std::int64_t, std::int64_t>;
+  std::map<std::pair<int, Index>, std::map<Claim, Copy>> claims;
+  for_each_value([&](int box, int component, const Index& point, std::size_t place) {
+    if (!holds(box, component, 0, point)) return;
+    const auto& [lo, hi] = boxes[box];
+    const bool lacks_cell = point[0] > hi[0] || point[1] > hi[1] || point[2] > hi[2];
+    claims[{component, wrapped(point)}][{lacks_cell, lo[2] - point[2], lo[1] - point[1], lo[0] - point[0]}] = {box,
+                                                                                                               place};
+  });
+  std::map<std::pair<int, Index>, Copy> winners;
+  for (const auto& [where, copies] : claims) winners[where] = copies.begin()->second;
+  return winners;
+}
+
 template <int Dim>
 SameSum::Layout<Dim> TestMesh::layout() const {
   const auto narrowed = [](const SameSum::Box<3>& box) {

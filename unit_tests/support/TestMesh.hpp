@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "SameSum/geometry/Layout.hpp"
@@ -56,6 +57,13 @@ struct TestMesh {
     for_each_value([&](int box, int, const Index&, std::size_t) { values[box].push_back(static_cast<T>(make())); });
     return values;
   }
+
+  struct Copy {
+    int box;
+    std::size_t place;
+  };
+  /// The copy that owns each valid point, by component and wrapped index.
+  [[nodiscard]] std::map<std::pair<int, Index>, Copy> owners_of_points() const;
 
   /// Collective.
   template <int Dim>

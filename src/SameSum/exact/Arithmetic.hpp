@@ -5,20 +5,23 @@
 // Single IEEE operations that no compiler flag can fuse, reorder or flush to zero.
 namespace SameSum::Impl {
 
-/// Hides a value from the optimizer, so that the operation that made it is not merged with the next.
-KOKKOS_FORCEINLINE_FUNCTION double sealed(double value) {
+/// Hides a float or a double from the optimizer, so that the operation that made it is not merged with the next.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T sealed(T value) {
+  if constexpr (std::is_same_v<T, double> || std::is_same_v<T, float>) {
 #if defined(__CUDA_ARCH__)
-  // The _rn intrinsics are never fused there.
+    // The _rn intrinsics are never fused there.
 #elif defined(__HIP_DEVICE_COMPILE__)
-  asm("" : "+v"(value));
+    asm("" : "+v"(value));
 #elif defined(__x86_64__) && !defined(__SYCL_DEVICE_ONLY__)
-  asm("" : "+x"(value));
+    asm("" : "+x"(value));
 #elif defined(__aarch64__) && !defined(__SYCL_DEVICE_ONLY__)
-  asm("" : "+w"(value));
+    asm("" : "+w"(value));
 #else
-  const volatile double stored = value;
-  value = stored;
+    const volatile T stored = value;
+    value = stored;
 #endif
+  }
   return value;
 }
 

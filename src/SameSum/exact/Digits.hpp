@@ -12,7 +12,8 @@ namespace SameSum::Impl {
 
 inline constexpr int least_exponent = -1074;
 inline constexpr int number_limbs = 34;
-inline constexpr int flags_limb = number_limbs;  // holds NonFinite bits
+inline constexpr int flags_limb = number_limbs;    // holds NonFinite bits
+inline constexpr int plain_limb = flags_limb + 1;  // holds doubles, under ADD_ATOMIC
 
 enum NonFinite : std::uint64_t { PlusInfinity = 1, MinusInfinity = 2, NotANumber = 4 };
 
@@ -62,6 +63,11 @@ struct Scaled {
   int position;
 };
 
+template <class Sum>
+inline constexpr int words_in = 1;
+template <int Words>
+inline constexpr int words_in<Scaled<Words>> = Words;
+
 template <class T>
 struct Format;
 
@@ -103,10 +109,8 @@ class Parts {
     return fraction() != 0 ? NotANumber : is_negative() ? MinusInfinity : PlusInfinity;
   }
 
-  /// For a normal number: its signed significand.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t normal_significand() const {
-    return with_sign(fraction() | hidden_bit);
-  }
+  /// For a normal number: its significand.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t normal_size() const { return fraction() | hidden_bit; }
 
   /// For a finite number.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Scaled<1> scaled() const {
@@ -133,6 +137,11 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(double sum) { return Parts<double>(s
 template <int Words>
 KOKKOS_FORCEINLINE_FUNCTION bool is_nothing(const Scaled<Words>& sum) {
   return sum.value.is_zero();
+}
+
+/// The limb that holds the leading bit of a double with this biased exponent.
+KOKKOS_FORCEINLINE_FUNCTION int limb_of_exponent(int biased_exponent) {
+  return Kokkos::clamp(biased_exponent + 51, 0, 64 * number_limbs - 1) / 64;
 }
 
 /// The normal double with this biased exponent and no fraction.

@@ -21,15 +21,36 @@ struct LongSum {
   template <class T>
   KOKKOS_FUNCTION void add_term(T term) {
     const Parts<T> parts(term);
-    if (parts.is_finite()) {
-      add(parts.scaled());
-    } else {
+    if (!parts.is_finite()) [[unlikely]] {
       flags |= parts.flag();
+      return;
     }
+    // A term has two digits, and its upper one is so small that it seldom carries.
+    const Digits<2> own = digits_of(parts.scaled());
+    std::uint64_t* pair = digit + own.first;
+    const std::uint64_t upper = own.digit[1] + static_cast<std::uint64_t>(carry_of(pair[0], own.digit[0]));
+    const auto carry = static_cast<std::uint64_t>(carry_of(pair[1], upper));
+    pair[0] += own.digit[0];
+    pair[1] += upper;
+    if (carry != 0) [[unlikely]]
+      add(Scaled<1>{{{carry}}, 64 * (own.first + 2)});
+  }
+
+  KOKKOS_FUNCTION LongSum& operator+=(const LongSum& other) {
+    std::int64_t carry = 0;
+    for (int limb = 0; limb < number_limbs; ++limb) {
+      Column column{digit[limb]};
+      column.add(other.digit[limb]);
+      column.add(static_cast<std::uint64_t>(carry));
+      digit[limb] = column.digit;
+      carry = column.carry;
+    }
+    flags |= other.flags;
+    return *this;
   }
 
   template <class T>
-  [[nodiscard]] KOKKOS_FUNCTION T rounded(T old = 0) const {
+  [[nodiscard]] KOKKOS_FUNCTION T rounded(T old = T{}) const {
     std::uint64_t limbs = 0;
     for (int limb = 0; limb < number_limbs; ++limb)
       if (digit[limb] != 0) limbs |= std::uint64_t{1} << limb;

@@ -8,7 +8,6 @@ namespace SameSum::Impl {
 
 inline constexpr int page_shift = 9;
 inline constexpr int page_points = 1 << page_shift;
-inline constexpr int plain_limb = flags_limb + 1;  // holds doubles, under ADD_ATOMIC
 inline constexpr int account_limbs = plain_limb + 1;
 
 /// The first piece of bad input that a kernel met.
@@ -30,11 +29,6 @@ struct Tally {
 
 /// Whether other threads may add to the same point at the same time.
 enum class Access { Shared, Exclusive };
-
-struct PagePoint {
-  std::uint32_t account;
-  int point;
-};
 
 struct Pages {
   // Directory entries.
@@ -59,9 +53,19 @@ struct Pages {
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const std::uint64_t* zeros() const { return words; }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint64_t* page_for(std::uint32_t account, int limb) const {
+  /// Opens the page if need be.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint32_t number_for(std::uint32_t account, int limb) const {
     const std::uint32_t number = peek(account, limb);
-    return page(number >= spare_page ? number : open(account, limb));
+    return number >= spare_page ? number : open(account, limb);
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint64_t* page_for(std::uint32_t account, int limb) const {
+    return page(number_for(account, limb));
+  }
+
+  static KOKKOS_FORCEINLINE_FUNCTION std::uint64_t fetch_add(std::uint64_t* word, std::uint64_t digit, Access access) {
+    if (access == Access::Shared) return Kokkos::atomic_fetch_add(word, digit);
+    *word += digit;
+    return *word - digit;
   }
 
   template <int Words>
@@ -70,52 +74,6 @@ struct Pages {
     Addend<Words>(number).template add_from<0>(
         [&](int limb, std::uint64_t digit) { return fetch_add(page_for(account, limb) + point, digit, access); });
   }
-
-  /// Adds one number after another. A number's lowest digit is sent before the last number's others, so that a device
-  /// waits for those atomics together.
-  template <class Sum>
-  class Stream {
-   public:
-    KOKKOS_FORCEINLINE_FUNCTION Stream(const Pages& pages, Access access) : pages_(pages), access_(access) {}
-
-    /// It may be zero.
-    KOKKOS_FORCEINLINE_FUNCTION void add(const PagePoint& to, const Sum& sum) {
-      if constexpr (std::is_same_v<Sum, double>) {
-        if (!is_nothing(sum)) pages_.add_plain(to.account, to.point, sum, access_);
-      } else {
-        Begun next{Addend<words>(sum), to, 0, 0};
-        next.digit = next.addend.take(0);
-        if (next.digit != 0) next.old = fetch_add(to, next.addend.limb(0), next.digit);
-        finish();
-        last_ = next;
-      }
-    }
-
-    /// Once, after the last add().
-    KOKKOS_FORCEINLINE_FUNCTION void finish() {
-      last_.addend.saw(last_.old, last_.digit);
-      last_.addend.template add_from<1>(
-          [&](int limb, std::uint64_t digit) { return fetch_add(last_.to, limb, digit); });
-    }
-
-   private:
-    static constexpr int words = sizeof(Sum) > 8 ? sizeof(Sum) / 8 - 1 : 1;
-
-    struct Begun {
-      Addend<words> addend;
-      PagePoint to;
-      std::uint64_t digit;
-      std::uint64_t old;
-    };
-
-    KOKKOS_FORCEINLINE_FUNCTION std::uint64_t fetch_add(const PagePoint& to, int limb, std::uint64_t digit) const {
-      return Pages::fetch_add(pages_.page_for(to.account, limb) + to.point, digit, access_);
-    }
-
-    const Pages& pages_;
-    Access access_;
-    Begun last_{};
-  };
 
   KOKKOS_FORCEINLINE_FUNCTION void add_term(std::uint32_t account, int point, double term, Access access) const {
     const Parts<double> parts(term);
@@ -128,7 +86,9 @@ struct Pages {
 
   /// Rounds at once, so the result depends on the order.
   KOKKOS_FORCEINLINE_FUNCTION void add_plain(std::uint32_t account, int point, double term, Access access) const {
-    std::uint64_t* word = page_for(account, plain_limb) + point;
+    add_plain(page_for(account, plain_limb) + point, term, access);
+  }
+  static KOKKOS_FORCEINLINE_FUNCTION void add_plain(std::uint64_t* word, double term, Access access) {
     if (access == Access::Shared) {
       Kokkos::atomic_add(reinterpret_cast<double*>(word), term);
     } else {
@@ -149,12 +109,6 @@ struct Pages {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint32_t peek(std::uint32_t account, int limb) const {
     KOKKOS_IF_ON_HOST((return __atomic_load_n(&entry(account, limb), __ATOMIC_RELAXED);))
     KOKKOS_IF_ON_DEVICE((return entry(account, limb);))
-  }
-
-  static KOKKOS_FORCEINLINE_FUNCTION std::uint64_t fetch_add(std::uint64_t* word, std::uint64_t digit, Access access) {
-    if (access == Access::Shared) return Kokkos::atomic_fetch_add(word, digit);
-    *word += digit;
-    return *word - digit;
   }
 
   /// The winner never leaves the loop to wait for others, so this also ends on devices that run threads in lockstep.

@@ -2,19 +2,9 @@
 
 #include "SameSum/exact/Arithmetic.hpp"
 #include "SameSum/exact/Digits.hpp"
+#include "SameSum/support/Lanes.hpp"
 
 namespace SameSum::Impl {
-
-/// Adds to a word of team scratch and returns its old value. A host team has one thread.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T scratch_fetch_add(T* word, T value) {
-#ifdef __CUDA_ARCH__
-  return atomicAdd(static_cast<T*>(__cvta_shared_to_generic(__cvta_generic_to_shared(word))), value);
-#else
-  KOKKOS_IF_ON_DEVICE((return Kokkos::atomic_fetch_add(word, value);))
-  KOKKOS_IF_ON_HOST((const T old = *word; *word += value; return old;))
-#endif
-}
 
 /// Exact sums in team scratch, for terms within a range of sizes. A sum is a fixed-point number in limbs of 32 bits,
 /// the widest integer atomics that GPUs have natively there, and an addition carries by the old value that it sees.
@@ -40,6 +30,9 @@ class ScratchWindow {
       for (int limb = 0; limb < Limbs; ++limb) words_[limb * capacity + point] = 0;
     }
   }
+
+  /// Of the digits of its sums.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int first_limb() const { return (floor_ - 1) / 64; }
 
   /// False for zero.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool holds(double term) const {
@@ -97,6 +90,7 @@ class PlainWindow {
     for (int point = team.team_rank(); point < points; point += team.team_size()) sums_[point] = 0;
   }
 
+  static KOKKOS_FORCEINLINE_FUNCTION int first_limb() { return plain_limb; }
   static KOKKOS_FORCEINLINE_FUNCTION bool holds(double /*unused*/) { return true; }
   KOKKOS_FORCEINLINE_FUNCTION void add(int point, double term) const { scratch_fetch_add(sums_ + point, term); }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double sum_at(int point) const { return sums_[point]; }

@@ -3,6 +3,8 @@
 #include <map>
 #include <tuple>
 
+#include "SameSum/geometry/Owners.hpp"
+
 namespace SameSum::Impl {
 
 Place Parcels::add(int section, const Region& shape) {
@@ -25,9 +27,6 @@ struct Image {
   int box;
   Region valid;
 };
-
-/// The fixed order, among valid terms or among ghost terms: by the image's low corner, z slowest.
-auto turn_of(const Index3& corner) { return std::tuple(corner[2], corner[1], corner[0]); }
 
 class BoundaryScheduler {
  public:

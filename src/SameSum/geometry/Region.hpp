@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "SameSum/geometry/Box.hpp"
 
@@ -95,6 +96,13 @@ void for_each_outside(Region region, const Region& hole, const Visit& visit) {
       region.hi[d] = hole.hi[d];
     }
   }
+}
+
+/// Takes `cut` out of a set of disjoint regions.
+inline void subtract(std::vector<Region>& regions, const Region& cut) {
+  std::vector<Region> rest;
+  for (const Region& region : regions) for_each_outside(region, cut, [&](const Region& part) { rest.push_back(part); });
+  regions.swap(rest);
 }
 
 template <class Visit>

@@ -108,8 +108,7 @@ int BoundaryEngine<Exec>::start(const Exec& exec, std::span<const FieldPart> fie
   Digest shape;
   shape.add(op);
   for (std::size_t f = 0; f < fields.size(); ++f) {
-    if (!fields[f].data) fail(sum_call, "the field was moved from; assign it a new one");
-    const FieldData& field = *fields[f].data;
+    const FieldData& field = usable_field(sum_call, fields[f]);
     plan.layout->require_same(sum_call, *field.layout);
     field.require_ghosts(sum_call, plan.settings.src);
     field.require_ghosts(sum_call, plan.settings.dst);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
-#include <complex>
 #include <initializer_list>
 #include <limits>
 #include <string_view>
@@ -9,18 +8,12 @@
 
 #include "SameSum/geometry/Layout.hpp"
 #include "SameSum/mesh/FieldData.hpp"
+#include "SameSum/reduce/Decomposer.hpp"
 #include "SameSum/support/Buffer.hpp"
 #include "SameSum/support/Error.hpp"
 
 namespace SameSum {
 namespace Impl {
-
-template <class T, class... Choices>
-inline constexpr bool is_one_of = (std::is_same_v<T, Choices> || ...);
-
-template <class T>
-inline constexpr bool is_complex =
-    is_one_of<T, Kokkos::complex<float>, Kokkos::complex<double>, std::complex<float>, std::complex<double>>;
 
 template <class T>
 constexpr ValueType value_type_of() {
@@ -41,11 +34,11 @@ ViewShape shape_of(const View& view) {
 }
 
 template <class Space>
-std::shared_ptr<const Patch> upload_patches(const std::vector<Patch>& patches) {
-  const auto table = make_shared_until_finalize<Buffer<Patch, Space>>("SameSum::Field::patches");
-  table->reserve(patches.size());
+std::shared_ptr<const void> upload_table(std::span<const std::byte> bytes) {
+  const auto table = make_shared_until_finalize<Buffer<char, Space>>("SameSum::Field::table");
+  table->reserve(std::max<std::size_t>(1, bytes.size()));
   const typename Space::execution_space exec;
-  copy_bytes<Space, Kokkos::HostSpace>(exec, table->data(), patches.data(), patches.size() * sizeof(Patch));
+  copy_bytes<Space, Kokkos::HostSpace>(exec, table->data(), bytes.data(), bytes.size());
   exec.fence("SameSum::Field (any instance may use the new table)");
   return {table, table->data()};
 }
@@ -155,7 +148,7 @@ class Field {
   void wrap(const Layout<Dim>& layout, const Centerings& centering, const std::shared_ptr<void>& views,
             const Impl::FieldData::Describe& describe) {
     const auto data = std::make_shared<Impl::FieldData>(layout.impl(), Impl::value_type_of<T>(), centering.list,
-                                                        describe, Impl::upload_patches<MemorySpace>);
+                                                        describe, Impl::upload_table<MemorySpace>);
     data->views = views;
     part_ = {data, 0, static_cast<int>(data->nodal.size())};
   }

@@ -128,8 +128,8 @@ std::vector<BoxMemory> boxes_in_views(const LayoutData& layout, const std::vecto
 }
 
 FieldData::FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& value_type,
-                     const std::vector<Centering>& centerings, const Describe& describe_boxes, const Upload& upload)
-    : layout(std::move(boxes)), type(value_type) {
+                     const std::vector<Centering>& centerings, const Describe& describe_boxes, Upload upload_table)
+    : layout(std::move(boxes)), type(value_type), upload(upload_table) {
   const Communicator& comm = layout->comm;
   unsigned any_nodal = 0;
   for (const Centering centering : centerings) any_nodal |= nodal.emplace_back(centering.bits(layout->dimensions));
@@ -171,7 +171,7 @@ FieldData::FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& v
         span += std::abs(static_cast<double>(memory[b].stride[d])) * static_cast<double>(points.extent(d));
       is_compact = is_compact && span * type.scalars < 0x1p31;
     }
-    patches = upload(list);
+    patches = std::static_pointer_cast<const Patch>(upload(std::as_bytes(std::span(list))));
   });
 }
 
@@ -186,6 +186,20 @@ void FieldData::require_ghosts(const char* call, const Margin& needed) const {
            "; give the field more ghosts, or the plan smaller widths");
     }
   }
+}
+
+const FieldData& usable_field(const char* call, const FieldPart& field) {
+  if (!field.data) fail(call, "the field was moved from; assign it a new one");
+  return *field.data;
+}
+
+void require_same_points(const char* call, const FieldPart& a, const FieldPart& b) {
+  usable_field(call, a).layout->require_same(call, *usable_field(call, b).layout);
+  if (a.count != b.count)
+    fail(call, "the fields have ", a.count, " and ", b.count, " components; narrow one with components(first, count)");
+  for (int c = 0; c < a.count; ++c)
+    if (a.data->nodal[a.first + c] != b.data->nodal[b.first + c])
+      fail(call, "the fields have different centrings in component ", c, "; give both the same");
 }
 
 }  // namespace SameSum::Impl

@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -40,12 +42,17 @@ std::vector<BoxMemory> boxes_in_views(const LayoutData& layout, const std::vecto
 /// A checked field, without its types. The ranks agree on all that shapes a message.
 struct FieldData {
   using Describe = std::function<std::vector<BoxMemory>()>;
-  /// Puts the patches where kernels can read them.
-  using Upload = std::function<std::shared_ptr<const Patch>(const std::vector<Patch>&)>;
+  /// Puts a table where kernels can read it.
+  using Upload = std::shared_ptr<const void> (*)(std::span<const std::byte>);
+
+  struct OwnedTable {
+    std::shared_ptr<const void> data;
+    std::size_t count = 0;
+  };
 
   /// Collective. `centerings` has one entry for all components, or one for each.
   FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& value_type,
-            const std::vector<Centering>& centerings, const Describe& describe_boxes, const Upload& upload);
+            const std::vector<Centering>& centerings, const Describe& describe_boxes, Upload upload_table);
 
   /// Throws, on every rank alike, if a box has fewer ghosts than `needed`.
   void require_ghosts(const char* call, const Margin& needed) const;
@@ -60,6 +67,9 @@ struct FieldData {
   Margin box_with_least_ghosts;
   std::shared_ptr<const Patch> patches;
   std::shared_ptr<void> views;  // keeps managed Views alive
+  Upload upload;
+  mutable std::mutex owned_mutex;
+  mutable std::array<OwnedTable, 8> owned;  // for each centring: see owned_chunks
 };
 
 /// Some components of a field.
@@ -68,5 +78,11 @@ struct FieldPart {
   int first = 0;
   int count = 0;
 };
+
+/// Throws if the field was moved from.
+const FieldData& usable_field(const char* call, const FieldPart& field);
+
+/// Throws unless two fields have the same layout, and the same centrings in their components.
+void require_same_points(const char* call, const FieldPart& a, const FieldPart& b);
 
 }  // namespace SameSum::Impl

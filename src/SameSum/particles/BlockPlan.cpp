@@ -82,14 +82,17 @@ class Planner {
 
   void list_blocks() {
     rehash(16);
+    Region bounds = layout_.local_boxes.empty() ? layout_.domain : reached_from(layout_.local_boxes.front());
     for (const int box : layout_.local_boxes) {
       const Region reached = reached_from(box);
       if (static_cast<std::size_t>(reached.points() / page_points) > max_slots) refuse_size();
+      bounds = bounds.joined(reached);
       // Whether a node is in a box depends on the cells below it too.
       lattice_.for_each_wrapped(reached.grown({lattice_.margin(1).low, {}}), [&](const Region& part, const Index3&) {
         lattice_.for_each_block(part, [&](const Point& corner, const Region&) { add_block(corner); });
       });
     }
+    plan_.reached = span_of(lattice_.from_origin(bounds));
     number_rows();
   }
 
@@ -196,14 +199,6 @@ class Planner {
     if (3 * plan_.corners.size() >= plan_.table.size()) rehash(2 * plan_.table.size());
     plan_.corners.push_back(corner);
     insert(static_cast<int>(plan_.corners.size()) - 1);
-  }
-
-  /// Takes `cut` out of a set of disjoint regions.
-  static void subtract(std::vector<Region>& regions, const Region& cut) {
-    std::vector<Region> rest;
-    for (const Region& region : regions)
-      for_each_outside(region, cut, [&](const Region& part) { rest.push_back(part); });
-    regions.swap(rest);
   }
 
   void mark_block(std::size_t slot) {

@@ -45,6 +45,7 @@ struct BlockPlan {
             {hash_stride[0], hash_stride[1]}};
   }
 
+  Span reached{};  // holds every point that a term can have, before any wrapping
   Point shift{};
   std::array<std::uint32_t, 2> hash_stride{0x85ebca77U, 0xc2b2ae3dU};
   std::vector<BlockMap::Entry> table;

@@ -21,6 +21,12 @@ void BucketSorter::deposit(const Job& job, const HostReader& reader, HostWriter&
     sources_[c] = c < reader.dimensions ? coordinates_[c].data() : &batch_[std::size_t{batch_length} * c];
   states_.resize(job.target.blocks.slots);
   ++call_;
+  double keys_needed = 1;
+  for (int d = 0; d < 3; ++d) {
+    key_strides_[d] = static_cast<int>(std::min(keys_needed, 0x1p30));
+    keys_needed *= (job.target.frame.cells[d] >> job.target.blocks.shift[d]) + 1;
+  }
+  has_keys_ = keys_needed < 0x1p30;
 
   constexpr std::int64_t least_bytes = 1 << 21;
   const std::int64_t sheet_bytes = std::int64_t{sizeof(double)} * sheet_length * columns_;
@@ -87,12 +93,7 @@ int BucketSorter::sort_batch(int list, std::int64_t first, int count) {
   const ListHeader& header = lists.headers[list];
   reader_.load(&lists.object<char>(list), target.frame, first - header.first_particle, count, 0, target.components,
                {batch_.data(), batch_length, is_active_.data()});
-  double keys_needed = 1;
-  for (int d = 0; d < 3; ++d) {
-    key_strides_[d] = static_cast<int>(std::min(keys_needed, 0x1p30));
-    keys_needed *= (target.frame.cells[d] >> target.blocks.shift[d]) + 1;
-  }
-  const Span trusted = keys_needed < 0x1p30 ? header.cells : Span{};
+  const Span trusted = has_keys_ ? header.cells : Span{};
   if (reader_.dimensions == 1) find_keys<1>(trusted, count);
   if (reader_.dimensions == 2) find_keys<2>(trusted, count);
   if (reader_.dimensions == 3) find_keys<3>(trusted, count);

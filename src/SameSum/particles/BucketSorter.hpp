@@ -43,6 +43,7 @@ class BucketSorter {
   std::int64_t sheets_in_use_ = 0;
   Lookahead lookahead_{};
   std::array<int, 3> key_strides_{};
+  bool has_keys_ = false;  // the domain's blocks can be numbered in an int
   std::vector<double> batch_;
   std::vector<const double*> sources_;  // of each column of a sheet
   alignas(64) std::array<std::array<double, batch_length>, 3> coordinates_{};

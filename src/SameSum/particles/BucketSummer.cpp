@@ -43,14 +43,16 @@ Located locate(const double* sheet, int n, int dimensions) {
 /// Enough limbs for the spread of the weights, and for all but the rarest of a spline's small values.
 Splitter splitter_for(const Bucket& bucket, int column, int dimensions, int order) {
   ExponentTally all{};
-  for (std::size_t s = 0; s < bucket.sheets.size(); ++s) {
+  const std::size_t step = 1 + bucket.sheets.size() / 4;
+  for (std::size_t s = 0; s < bucket.sheets.size(); s += step) {
     const double* weights = bucket.sheets[s] + column * sheet_length;
     for (int n = 0, end = particles_in(bucket, s); n < end; ++n) all.note(weights[n]);
   }
-  const int depth = all.spread() + spline_depth(dimensions, order);
+  const int room_above = step > 1 ? 1 + all.spread() / 4 : 0;
+  const int depth = all.spread() + room_above + spline_depth(dimensions, order);
   int limbs = 2;
   while (limbs < Splitter::max_limbs && Splitter::depth_of(limbs) < depth) ++limbs;
-  return {all.top + 1, limbs};
+  return {all.top + 1 + room_above, limbs};
 }
 
 }  // namespace
@@ -58,6 +60,7 @@ Splitter splitter_for(const Bucket& bucket, int column, int dimensions, int orde
 /// Sums for one component of one block. They are kept in pencils along x, one for each (y, z) at which a stencil can
 /// start, and a pencil has a sum for each of the stencil's rows. So a particle's terms are adjacent in memory.
 /// Where they are just one cache line, each start along x has its own too, since overlapping stores would stall.
+/// Where the rows are one more than whole cache lines, the last is kept apart, after all pencils.
 template <int Dim, int Order>
 class BucketSummer::Window {
  public:
@@ -71,10 +74,14 @@ class BucketSummer::Window {
   static constexpr int starts(int d) { return d < Dim ? cells(d) + 1 : 1; }
   static constexpr int extent(int d) { return d < Dim ? cells(d) + width : 1; }
   static constexpr bool shares_x = terms != 8;
-  static constexpr int x_stride = shares_x ? rows : terms;
-  static constexpr int pencil_length = (starts(0) - 1) * x_stride + terms;
+  static constexpr int packed_rows = rows > 8 ? rows / 8 * 8 : rows;
+  static constexpr int packed_terms = width * packed_rows;
+  static constexpr int x_stride = shares_x ? packed_rows : terms;
+  static constexpr int pencil_length = (starts(0) - 1) * x_stride + packed_terms;
+  static constexpr int packed_length = starts(1) * starts(2) * pencil_length;
+  static constexpr int apart_length = packed_rows < rows ? packed_length / packed_rows : 0;
   // The padding keeps the limbs of a point out of each other's cache sets.
-  static constexpr std::size_t limb_stride = (starts(1) * starts(2) * pencil_length + lanes + 511) / 512 * 512 + 136;
+  static constexpr std::size_t limb_stride = (packed_length + apart_length + lanes + 511) / 512 * 512 + 136;
   static constexpr std::size_t point_count = std::size_t{extent(0)} * extent(1) * extent(2);
 
   Window(BucketSummer& owner, const Bucket& bucket, int component)
@@ -116,7 +123,7 @@ class BucketSummer::Window {
       const int count = particles_in(bucket_, s);
       owner_.lookahead_->advance(count);
       if (s + 1 < bucket_.sheets.size())
-        for (int at = 0; at < (Dim + 1) * sheet_length; at += 8) __builtin_prefetch(bucket_.sheets[s + 1] + at);
+        for (int at = 0; at < (Dim + 1) * sheet_length; at += 8) fetch_ahead(bucket_.sheets[s + 1] + at);
       prepare(bucket_.sheets[s], count, factors);
       accumulate<Limbs>(factors, count);
     }
@@ -172,7 +179,9 @@ class BucketSummer::Window {
 
   /// Which of the stencil's points along `d` a term has, or -1 in the padding of the last vector.
   static constexpr int point_of(int term, int d) {
-    return d == 0 ? (term < terms ? term / rows : -1) : d == 1 ? term % width : term / width % width;
+    const int x = term < packed_terms ? term / packed_rows : term < terms ? term - packed_terms : -1;
+    const int row = term < packed_terms ? term % packed_rows : rows - 1;
+    return d == 0 ? x : d == 1 ? row % width : row / width;
   }
 
   template <int First, int D, int Point>
@@ -212,12 +221,13 @@ class BucketSummer::Window {
         shape[k / width][k % width] = V(factors.shape[k / width][k % width][n]);
       });
       double* sums = pencils + factors.start[n];
+      double* apart = pencils + (packed_length - packed_terms) + factors.start[n] / packed_rows;
       unrolled<(terms + lanes - 1) / lanes>([&](auto vector) __attribute__((always_inline)) {
         constexpr int first = vector * lanes;
         V term = spread<first, Dim - 1>(shape[Dim - 1]);
         if constexpr (Dim > 2) term = term * spread<first, 1>(shape[1]);
         if constexpr (Dim > 1) term = term * spread<first, 0>(shape[0]);
-        Splitter::add<Limbs>(sums + first, limb_stride, term, rounders);
+        Splitter::add<Limbs>((first < packed_terms ? sums : apart) + first, limb_stride, term, rounders);
       });
     }
   }
@@ -229,7 +239,12 @@ class BucketSummer::Window {
         double line[extent(0)] = {};
         for (int c = std::max(0, z + 1 - starts(2)); c <= std::min(z, Dim > 2 ? Order : 0); ++c) {
           for (int b = std::max(0, y + 1 - starts(1)); b <= std::min(y, Dim > 1 ? Order : 0); ++b) {
-            const double* row = pencils + ((z - c) * starts(1) + y - b) * pencil_length + c * width + b;
+            const int pencil = ((z - c) * starts(1) + y - b) * pencil_length;
+            if (c * width + b == packed_rows) {
+              for (int x = 0; x < extent(0); ++x) line[x] += pencils[packed_length + pencil / packed_rows + x];
+              continue;
+            }
+            const double* row = pencils + pencil + c * width + b;
             for (int a = 0; a < (shares_x ? 1 : width); ++a) {
               constexpr int length = shares_x ? extent(0) : starts(0);
               SAMESUM_UNROLL
@@ -242,6 +257,7 @@ class BucketSummer::Window {
       if (z >= Order) std::fill_n(pencils + (z - Order) * starts(1) * pencil_length, starts(1) * pencil_length, 0.0);
     }
     if (Dim < 3) std::fill_n(pencils, starts(1) * pencil_length, 0.0);
+    std::fill_n(pencils + packed_length, apart_length, 0.0);
   }
 
   template <int Limbs>

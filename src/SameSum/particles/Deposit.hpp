@@ -138,7 +138,7 @@ class PendingDeposit {
   /// For the user's own kernels on this deposit's instance. It is valid until the next add() or finish().
   [[nodiscard]] Sink<Dim, Exec> sink() {
     const auto parts = engine().open_sink();
-    return {parts.exec, parts.target, parts.caches};
+    return {parts.exec, parts.target, parts.windows};
   }
 
   /// Collective. Rounds the sums into the field.

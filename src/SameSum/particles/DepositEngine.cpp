@@ -37,8 +37,7 @@ class DepositEngine<Exec>::State {
     fault_.clear();
     target_.is_plain = op == ADD_ATOMIC;
     attempt([&] {
-      if (!field.data) fail(deposit_call, "the field was moved from; assign it a new one");
-      layout_->require_same(deposit_call, *field.data->layout);
+      layout_->require_same(deposit_call, *usable_field(deposit_call, field).layout);
       settings_.list_rules(field, rules_on_host_);
       rules_.assign(exec, rules_on_host_);
       target_.rules = rules_.data();
@@ -81,15 +80,15 @@ class DepositEngine<Exec>::State {
           static_cast<std::int64_t>(std::min<std::size_t>(settings_.options.sink_bytes_per_point / 8, account_limbs));
       store_.reserve(*exec_, std::max(least_pages, store_.last_tally().pages_wanted + accounts() * words));
       target_.pages = store_.pages();
-      if constexpr (runs_on_host<Exec>) {
-        using Threads = Kokkos::Experimental::UniqueToken<Exec, Kokkos::Experimental::UniqueTokenScope::Global>;
-        host_path_.start(target_, layout_->dimensions, Threads(*exec_).size());
-      }
+      if constexpr (runs_on_host<Exec>) start_sinks();
       has_sink_ = true;
     });
-    SinkParts parts{*exec_, target_, host_path_.caches()};
-    if (!fault_.empty()) parts.target.components = 0;
-    return parts;
+    if (!fault_.empty()) {
+      target_.components = 0;
+      host_path_.discard();
+      if constexpr (runs_on_host<Exec>) start_sinks();
+    }
+    return {*exec_, target_, host_path_.windows()};
   }
 
   DepositReport finish() {
@@ -142,6 +141,10 @@ class DepositEngine<Exec>::State {
     if (fault_.empty()) fault_ = fault_of(deposit_call, work);
   }
 
+  void start_sinks() requires runs_on_host<Exec> {
+    host_path_.start(target_, blocks_->reached, ThreadNumbers<Exec>(*exec_).size());
+  }
+
   void load(const Exec& exec) {
     table_.assign(exec, blocks_->table);
     corners_.assign(exec, blocks_->corners);
@@ -174,7 +177,10 @@ class DepositEngine<Exec>::State {
   [[nodiscard]] int run_length_for(std::int64_t particles, Strategy strategy) const {
     if (strategy == Strategy::GatherSort) return list_threads;
     const std::int64_t few_blocks = 4 * particles / std::max(1, target_.blocks.slots);
-    const std::int64_t to_fill = particles / std::max(1, exec_->concurrency() / 260);
+    // Registers allow half of a device's threads, and each list may end in a short run.
+    const std::int64_t teams = exec_->concurrency() / (2 * tile_threads);
+    const std::int64_t to_fill =
+        particles / std::max({teams - std::ssize(headers_on_host_), teams / 2, std::int64_t{1}});
     return static_cast<int>(std::clamp<std::int64_t>(std::min(few_blocks, to_fill), 1024, max_run_length));
   }
 
@@ -215,7 +221,7 @@ class DepositEngine<Exec>::State {
     if (strategy == Strategy::Coloring) return strategies_.by_color(call);
     if (strategy == Strategy::GatherSort) return strategies_.by_sorting(call, settings_.options.gather_bytes);
     if constexpr (runs_on_host<Exec>) {
-      host_path_.start(call.job.target, layout_->dimensions, call.exec.concurrency());
+      host_path_.start(call.job.target, blocks_->reached, call.exec.concurrency());
       for_each_worker("SameSum::deposit::shares", call.exec,
                       [&](int worker, int workers) { host_path_.work(call.job, share, worker, workers); });
       store_.read_tally(call.exec);
@@ -233,7 +239,7 @@ class DepositEngine<Exec>::State {
   void check_sink() {
     if (!std::exchange(has_sink_, false)) return;
     if constexpr (runs_on_host<Exec>) {
-      exec_->fence("SameSum::deposit (the host empties the sink's caches)");
+      exec_->fence("SameSum::deposit (the host empties the sink's windows)");
       for_each_index("SameSum::deposit::flush", *exec_, host_path_.worker_count(),
                      [&](auto worker) { host_path_.flush(static_cast<int>(worker)); });
     }

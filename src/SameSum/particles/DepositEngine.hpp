@@ -44,7 +44,7 @@ class DepositEngine {
   struct SinkParts {
     Exec exec;
     Target target;  // after a fault it has no components, and takes no terms
-    TermCache* const* caches;
+    HostWindow* const* windows;
   };
   [[nodiscard]] SinkParts open_sink() const;
 

@@ -2,14 +2,14 @@
 
 namespace SameSum::Impl {
 
-void HostPath::start(const Target& target, int dimensions, int workers) {
+void HostPath::start(const Target& target, const Span& reached, int workers) {
   if (locks_.empty()) locks_ = std::vector<std::atomic<bool>>(target.blocks.slots + 1);
   while (worker_count() < workers) workers_.push_back(std::make_unique<Worker>());
-  caches_.clear();
+  windows_.clear();
   for (const auto& worker : workers_) {
     worker->writer.start(target, locks_.data());
-    worker->cache.start(worker->writer, dimensions);
-    caches_.push_back(&worker->cache);
+    worker->window.start(worker->writer, reached);
+    windows_.push_back(&worker->window);
   }
 }
 
@@ -28,12 +28,12 @@ void HostPath::work(const Job& job, const Share& share, int worker, int workers)
 
 void HostPath::discard() {
   if (has_failed_.exchange(false)) workers_.clear();
-  for (const auto& worker : workers_) worker->cache.discard();
+  for (const auto& worker : workers_) worker->window.discard();
 }
 
 std::size_t HostPath::bytes() const {
   std::size_t total = 0;
-  for (const auto& worker : workers_) total += sizeof(Worker) + worker->sorter.bytes() + worker->cache.bytes();
+  for (const auto& worker : workers_) total += sizeof(Worker) + worker->sorter.bytes() + worker->window.bytes();
   return total;
 }
 

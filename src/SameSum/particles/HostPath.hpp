@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "SameSum/particles/BucketSorter.hpp"
+#include "SameSum/particles/HostWindow.hpp"
 #include "SameSum/particles/Outlets.hpp"
-#include "SameSum/particles/TermCache.hpp"
 
 namespace SameSum::Impl {
 
@@ -18,38 +18,39 @@ class HostPath {
   struct Worker {
     HostWriter writer;
     BucketSorter sorter;  // for the built-in shapes
-    TermCache cache;      // for everything else
+    HostWindow window;    // for everything else
   };
 
   /// Deposits particles `first` to `last` of a job.
   using Share = std::function<void(Worker& worker, const Job& job, std::int64_t first, std::int64_t last)>;
 
   /// `target` must stay where it is until the workers are flushed or discarded.
-  void start(const Target& target, int dimensions, int workers);
+  void start(const Target& target, const Span& reached, int workers);
 
   /// One thread's part.
   void work(const Job& job, const Share& share, int worker, int workers);
 
-  void flush(int worker) { workers_[worker]->cache.flush(); }
+  void flush(int worker) { workers_[worker]->window.flush(); }
   void discard();
 
-  [[nodiscard]] TermCache* const* caches() const { return caches_.data(); }
+  [[nodiscard]] HostWindow* const* windows() const { return windows_.data(); }
   [[nodiscard]] int worker_count() const { return static_cast<int>(workers_.size()); }
   [[nodiscard]] std::size_t bytes() const;
 
  private:
   std::vector<std::unique_ptr<Worker>> workers_;
-  std::vector<TermCache*> caches_;
+  std::vector<HostWindow*> windows_;
   std::vector<std::atomic<bool>> locks_;
   std::atomic<bool> has_failed_ = false;  // a worker may then be in any state
 };
 
-struct CacheOutlet : Reporter {
-  TermCache& cache;
+template <int Dim>
+struct HostWindowOutlet : Reporter {
+  const HostWindow::Handle& window;
 
   KOKKOS_FORCEINLINE_FUNCTION void add([[maybe_unused]] const Index& index, [[maybe_unused]] int component,
                                        [[maybe_unused]] double term) const {
-    KOKKOS_IF_ON_HOST((cache.add(index, component, term);))
+    KOKKOS_IF_ON_HOST((window.add<Dim>(index, component, term);))
   }
 };
 
@@ -77,8 +78,9 @@ void run_kernel_on_host(const Source& source, HostPath::Worker& worker, const Jo
       if (!source.read(job.target, list, request.index, particle, at)) continue;
       const Care care = job.lists.care_for<dimensions>(job.target, header, at.cell, particle);
       if (care == Care::Windows) {
-        CacheOutlet cached{{job.target, particle}, worker.cache};
-        source.template run<true>(job, list, request, at, cached);
+        const HostWindow::Handle window(worker.window);
+        HostWindowOutlet<dimensions> summed{{job.target, particle}, window};
+        source.template run<true>(job, list, request, at, summed);
       } else if (care == Care::EachTerm) {
         WriterOutlet checked{{job.target, particle}, worker.writer};
         source.template run<true>(job, list, request, at, checked);

@@ -43,18 +43,16 @@ struct HostReader {
     double* __restrict values = to.values;
     bool* __restrict active = to.is_active;
     const std::int64_t stride = to.stride;
-    const auto weight = [&](int n, int c) {
-      return widened(ParticleTraits<List>::weight(list, first + n, first_component + c));
+    // Where no particle can be masked, each of these becomes a vector loop.
+    const auto fill_column = [&](int column, const auto& value_of) {
+      for (std::int64_t n = 0; n < count; ++n)
+        if (is_active(list, first + n)) values[column * stride + n] = value_of(first + n);
     };
-    for (int n = 0; n < count; ++n) {
-      const bool is_there = active[n] = is_active(list, first + n);
-      if (!is_there) continue;
-      for (int d = 0; d < Dim; ++d) values[d * stride + n] = raw_position(frame, list, first + n, d);
-      values[Dim * stride + n] = weight(n, 0);
-    }
-    for (int c = 1; c < components; ++c)
-      for (int n = 0; n < count; ++n)
-        if (active[n]) values[(Dim + c) * stride + n] = weight(n, c);
+    for (int n = 0; n < count; ++n) active[n] = is_active(list, first + n);
+    for (int d = 0; d < Dim; ++d) fill_column(d, [&](std::int64_t i) { return raw_position(frame, list, i, d); });
+    for (int c = 0; c < components; ++c)
+      fill_column(Dim + c,
+                  [&](std::int64_t i) { return widened(ParticleTraits<List>::weight(list, i, first_component + c)); });
   }
 };
 

@@ -36,6 +36,8 @@ struct HostSplineSource {
   using List = char;
   static constexpr int dimensions = 3;
   static constexpr int shares = 1;
+  static constexpr bool has_records = false;
+  static constexpr bool weaves = false;
   static constexpr bool may_exceed_scratch = false;
   static constexpr int teams_per_processor = 1;
   static constexpr int window_words = wide_window_words;

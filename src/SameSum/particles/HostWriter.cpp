@@ -52,20 +52,6 @@ struct Overlay {
   }
 };
 
-/// The slot that takes a span in one piece and unmirrored, or -1. `corner` becomes where it starts.
-int slot_for(const Target& target, const Span& part, int component, Point& corner) {
-  Point last = part.lo;
-  for (int d = 0; d < 3; ++d) last[d] += part.extent[d] - 1;
-  const Landing low = target.fold(part.lo, target.rules[component]);
-  const Landing high = target.fold(last, target.rules[component]);
-  if (low.fate != Landing::Kept || high.fate != Landing::Kept || low.is_negated) return -1;
-  for (int d = 0; d < 3; ++d)
-    if (high.point[d] - low.point[d] != part.extent[d] - 1) return -1;
-  corner = low.point;
-  const int slot = target.blocks.slot_of(corner);
-  return slot >= 0 && target.blocks.span_of(slot).holds(high.point) ? slot : -1;
-}
-
 }  // namespace
 
 template <class Sum>
@@ -87,17 +73,8 @@ void HostWriter::add_sum(const Point& point, int component, const Scaled<3>& sum
 
 void HostWriter::add_digits(const Span& span, int component, int first_limb, unsigned used) {
   if (used == 0) return;
-  const auto for_each_cut = [&](int d, Span& part, const auto& visit) {
-    const int end = span.lo[d] + span.extent[d];
-    for (part.lo[d] = span.lo[d]; part.lo[d] < end; part.lo[d] += part.extent[d]) {
-      part.extent[d] = std::min(end, (part.lo[d] | ((1 << target_->blocks.shift[d]) - 1)) + 1) - part.lo[d];
-      visit();
-    }
-  };
-  Span part{};
-  for_each_cut(2, part, [&] {
-    for_each_cut(1, part, [&] { for_each_cut(0, part, [&] { add_part(span, part, component, first_limb, used); }); });
-  });
+  for_each_part(span, target_->blocks.extent(),
+                [&](const Span& part) { add_part(span, part, component, first_limb, used); });
 }
 
 void HostWriter::add_part(const Span& span, const Span& part, int component, int first_limb, unsigned used) {
@@ -115,7 +92,7 @@ void HostWriter::add_part(const Span& span, const Span& part, int component, int
     }
   };
   Point corner{};
-  const int slot = slot_for(target, part, component, corner);
+  const int slot = target.slot_for(part, component, corner);
   for (int n = 0; slot < 0 && n < part.points(); ++n) add_alone(part.point_at(n));
   if (slot < 0) return;
 
@@ -147,12 +124,14 @@ void HostWriter::add_part(const Span& span, const Span& part, int component, int
   for (int d = lowest; (d < end || carries_any != 0) && (is_plain || first_limb + d < number_limbs); ++d) {
     static constexpr std::array<std::uint64_t, max_points> zeros{};
     const std::uint64_t* digits = d < end ? digits_.data() + d * max_points : zeros.data();
-    if (carries_any == 0 && target.pages.entry(account, first_limb + d) == Pages::no_page) {
+    const bool is_new = target.pages.entry(account, first_limb + d) == Pages::no_page;
+    if (carries_any == 0 && is_new) {
       std::uint64_t any = 0;
       overlay.for_each([&](auto /*n*/, auto in_window, auto /*in_page*/) { any |= digits[in_window]; });
       if (any == 0) continue;
     }
     std::uint64_t* page = target.pages.page_for(account, first_limb + d);
+    for (int at = 0; is_new && at < page_points; at += 8) fetch_ahead(page + at);
     if (is_plain) {
       return overlay.for_each([&](auto /*n*/, auto in_window, auto in_page) {
         page[in_page] = Kokkos::bit_cast<std::uint64_t>(Kokkos::bit_cast<double>(page[in_page]) +

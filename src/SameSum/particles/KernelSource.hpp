@@ -35,15 +35,15 @@ class KernelSink : public SinkInterface<Dim, KernelSink<Dim, TakesAll, Outlet>> 
       : outlet_(outlet),
         request_(request),
         located_(located),
-        first_index_(job.target.frame.first_index),
         components_(job.target.components),
         below_(job.halo.below[0]),
-        width_(job.halo.below[0] + job.halo.above[0]) {}
+        width_(job.halo.below[0] + job.halo.above[0]) {
+    SAMESUM_UNROLL
+    for (int d = 0; d < 3; ++d) cell_.at[d] = std::int64_t{job.target.frame.first_index[d]} + located.cell[d];
+  }
 
   /// The particle's cell, from which its reach is measured.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t cell(int direction) const {
-    return std::int64_t{first_index_[direction]} + located_.cell[direction];
-  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t cell(int direction) const { return cell_[direction]; }
   /// How far into that cell the particle lies, from 0 to 1.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double fraction(int direction) const {
     return static_cast<double>(Strict(located_.u[direction]) - Strict(located_.cell[direction]));
@@ -54,11 +54,15 @@ class KernelSink : public SinkInterface<Dim, KernelSink<Dim, TakesAll, Outlet>> 
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void put(const Index& index, int component, double term) const {
-    const Index point = index.minus<Dim>(first_index_);
-    const Index offset = point.minus<Dim>(located_.cell);
+    // Kernels mostly count from cell(), which the compiler can then cancel.
+    const Index offset = index.minus<Dim>(cell_);
+    Point point = located_.cell;
     bool is_in_reach = true;
     SAMESUM_UNROLL
-    for (int d = 0; d < Dim; ++d) is_in_reach &= static_cast<std::uint64_t>(offset[d]) + below_ <= width_;
+    for (int d = 0; d < Dim; ++d) {
+      is_in_reach &= static_cast<std::uint64_t>(offset[d]) + below_ <= width_;
+      point[d] = static_cast<int>(static_cast<unsigned>(point[d]) + static_cast<unsigned>(offset[d]));
+    }
     if (static_cast<unsigned>(component) >= components_) [[unlikely]] {
       outlet_.refuse(NoSuchComponent, component, {});
     } else if (!wants(component)) {
@@ -68,7 +72,7 @@ class KernelSink : public SinkInterface<Dim, KernelSink<Dim, TakesAll, Outlet>> 
     } else if constexpr (TakesAll) {
       outlet_.add(index, component, term);
     } else {
-      outlet_.add(point.narrowed(), term);
+      outlet_.add(point, term);
     }
   }
 
@@ -76,15 +80,17 @@ class KernelSink : public SinkInterface<Dim, KernelSink<Dim, TakesAll, Outlet>> 
   Outlet& outlet_;
   Request request_;
   Located located_;
-  Point first_index_;
+  Index cell_{};
   unsigned components_;
-  std::uint64_t below_;
-  std::uint64_t width_;
+  unsigned below_;
+  unsigned width_;
 };
 
 template <int Dim, class List, class Kernel>
 struct KernelSource : PositionReader<Dim, List> {
   static constexpr int shares = 1;
+  static constexpr bool has_records = false;
+  static constexpr bool weaves = false;
   static constexpr bool may_exceed_scratch = true;
   static constexpr int teams_per_processor = 4;  // leaves the user's kernel more registers
   static constexpr int window_words = wide_window_words;

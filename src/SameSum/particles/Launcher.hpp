@@ -10,8 +10,10 @@ template <class Exec>
 class Launcher {
  public:
   virtual void deposit_runs(const Exec& exec, const Job& job, const Batch& batch) const = 0;
-  virtual void find_slots(const Exec& exec, const Job& job, const Batch& batch, int* slots,
-                          KeyCounters counters) const = 0;
+  virtual void sort_pass(const Exec& exec, const Job& job, const Batch& batch, KeyCounters counters,
+                         const Bins& bins) const = 0;
+  /// The doubles in a copy of one particle, or zero if the particles cannot be copied.
+  [[nodiscard]] virtual int record_length(int components) const = 0;
   virtual void deposit_bins(const Exec& exec, const Job& job, const Batch& batch, const Bins& bins,
                             int teams) const = 0;
   virtual void list_terms(const Exec& exec, const Job& job, const Batch& batch, const TermList& terms) const = 0;
@@ -33,10 +35,15 @@ class LauncherFor final : public Launcher<Exec> {
                                                                TileKernel<Source, false>{source_, job, batch, {}});
   }
 
-  void find_slots(const Exec& exec, const Job& job, const Batch& batch, int* slots,
-                  KeyCounters counters) const override {
-    for_each_team<list_threads>("SameSum::deposit::find_slots", exec, batch.runs,
-                                KeyKernel<Source>{source_, job, batch, slots, counters});
+  void sort_pass(const Exec& exec, const Job& job, const Batch& batch, KeyCounters counters,
+                 const Bins& bins) const override {
+    for_each_team<list_threads>("SameSum::deposit::bin", exec, batch.runs,
+                                BinKernel<Source>{source_, job, batch, counters, bins});
+  }
+
+  [[nodiscard]] int record_length([[maybe_unused]] int components) const override {
+    if constexpr (Source::has_records) return Source::record_length(components);
+    return 0;
   }
 
   void deposit_bins(const Exec& exec, const Job& job, const Batch& batch, const Bins& bins, int teams) const override {

@@ -165,20 +165,21 @@ struct Batch {
   int* strays;           // from each run's start: the places in it of particles that no window took
   Postponed* postponed;  // of each run; null if all particles are
 
-  /// Calls `visit(n, particle)` for a run's postponed particles, with numbers in the batch.
+  /// Calls `visit(particle)` for a run's postponed particles, with their numbers in the batch.
   template <class Team, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_postponed(const Team& team, const Run& run, const Visit& visit) const {
     const Postponed left = postponed != nullptr
                                ? postponed[team.league_rank()]
                                : Postponed{static_cast<int>(run.first_particle - first_particle), run.count, true};
     for (int n = team.team_rank(); n < left.count; n += team.team_size())
-      visit(left.first + n, left.first + (left.is_whole_run ? n : strays[left.first + n]));
+      visit(left.first + (left.is_whole_run ? n : strays[left.first + n]));
   }
 };
 
 /// Particles sorted by block.
 struct Bins {
-  const int* particles;  // null when the batch is taken in its own order
+  int* particles;   // null when the batch is taken in its own order
+  double* records;  // if given: for each of those particles, its position and then its weights
   const Bin* bins;
   const int* bin_count;  // null if each team has a bin
   bool is_exclusive;     // no two of these bins reach the same point

@@ -41,23 +41,42 @@ struct ProbeOutlet {
 /// Enough for a block under the widest spline, and within the 40 kB of scratch that Kokkos offers on every GPU.
 inline constexpr int wide_window_words = 8788;
 
-/// Which points a window holds: a point's index there is `origin` plus its coordinates times the strides.
+/// Where a window keeps each point of a span: its index is a sum of one part for each axis.
+///
+/// A woven window keeps bricks of 4 by 4 by 2 points across the 32 banks of a GPU's scratch memory. A stencil that is
+/// 4 wide then has a point in every bank, so the threads of a warp can each take another bank at every step.
 struct alignas(16) WindowMap {
   unsigned origin;
   unsigned stride[3];
+  Point lo;
+  unsigned jump[3];  // from one brick to the next, beyond the strides
 
-  /// For the points of a span from `first_point` on.
-  static KOKKOS_FUNCTION WindowMap of(const Span& span, int first_point) {
-    WindowMap map{0U - first_point,
-                  {1, static_cast<unsigned>(span.extent[0]), static_cast<unsigned>(span.extent[0] * span.extent[1])}};
+  /// For the points of a span from `first_point` on. It is woven if that fits in `room_for_weaving` points.
+  static KOKKOS_FUNCTION WindowMap of(const Span& span, int first_point, int room_for_weaving) {
+    const auto extent = [&](int d) { return static_cast<unsigned>(span.extent[d]); };
+    const unsigned row = (extent(0) + 3) / 4 * 32;
+    const unsigned plane = (extent(1) + 3) / 4 * row;
+    const auto woven_points = static_cast<int>((extent(2) + 1) / 2 * plane);
+    WindowMap map{0U - first_point, {1, extent(0), extent(0) * extent(1)}, span.lo, {}};
+    if (woven_points <= room_for_weaving) map = {0, {1, 4, 16}, span.lo, {32 - 4, row - 16, plane - 32}};
     for (int d = 0; d < 3; ++d) map.origin -= span.lo[d] * map.stride[d];
     return map;
   }
+
+  template <bool MayBeWoven>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned along(int d, unsigned coordinate) const {
+    const unsigned straight = d == 0 ? origin + coordinate : coordinate * stride[d];
+    return MayBeWoven ? straight + ((coordinate - lo[d]) >> (d == 2 ? 1 : 2)) * jump[d] : straight;
+  }
+  template <bool MayBeWoven>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned index_of(const Point& point) const {
+    return along<MayBeWoven>(0, point[0]) + along<MayBeWoven>(1, point[1]) + along<MayBeWoven>(2, point[2]);
+  }
 };
 
-/// Adds to a window. It makes no call, so that the loop
-/// around it keeps its registers: at the first term that it cannot take it stops, and a DirectOutlet does the rest.
-template <class Window, bool SpanMayExceedIt>
+/// Adds to a window. It makes no call, so that the loop around it keeps its registers: at the first term that it cannot
+/// take it stops, and a DirectOutlet does the rest.
+template <class Window, bool SpanMayExceedIt, bool MayBeWoven>
 struct WindowOutlet {
   static constexpr int most_terms = 511;
 
@@ -71,8 +90,7 @@ struct WindowOutlet {
     has_stopped |= (!is_held && !is_nothing(term)) || taken == most_terms;
     if (has_stopped) return;
     ++taken;
-    const unsigned index = index_along(0, point[0]) + index_along(1, point[1]) + index_along(2, point[2]);
-    if (is_held) add_at(index, term);
+    if (is_held) add_at(map.index_of<MayBeWoven>(point), term);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void refuse(FaultKind /*unused*/, int /*unused*/, const Index& /*unused*/) {
@@ -88,7 +106,11 @@ struct WindowOutlet {
     return false;
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned index_along(int d, unsigned coordinate) const {
-    return d == 0 ? map.origin + coordinate : coordinate * map.stride[d];
+    return map.along<MayBeWoven>(d, coordinate);
+  }
+  /// How far a stencil that starts at `first` must turn for its points to lie in the banks that turn 0 has at `lo`.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned turn_to_banks(int d, int first) const {
+    return MayBeWoven ? map.lo[d] - first : 0;
   }
   KOKKOS_FORCEINLINE_FUNCTION void add_at(unsigned index, double term) const {
     if (!SpanMayExceedIt || index < Window::capacity) window.add(static_cast<int>(index), term);

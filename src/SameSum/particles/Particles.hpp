@@ -127,7 +127,7 @@ class Particles {
       constexpr std::int64_t per_line = 64 / sizeof(*values);
       if (values != nullptr)
         for (auto at = first * stride; at < (first + count) * stride; at += std::max(per_line, stride))
-          __builtin_prefetch(values + at, 0, 2);
+          Impl::fetch_ahead(values + at);
     };
     for (int d = 0; d < 3; ++d) fetch(axes_[d], axis_strides_[d]);
     fetch(weights_, weight_stride_);

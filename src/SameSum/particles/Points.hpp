@@ -41,6 +41,20 @@ struct Span {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int points() const { return extent[0] * extent[1] * extent[2]; }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point last() const {
+    return {{lo[0] + extent[0] - 1, lo[1] + extent[1] - 1, lo[2] + extent[2] - 1}};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Span clipped(const Span& to) const {
+    Span common{};
+    SAMESUM_UNROLL
+    for (int d = 0; d < 3; ++d) {
+      common.lo[d] = Kokkos::max(lo[d], to.lo[d]);
+      common.extent[d] = Kokkos::max(0, Kokkos::min(lo[d] + extent[d], to.lo[d] + to.extent[d]) - common.lo[d]);
+    }
+    return common;
+  }
+
   template <int Dim = 3>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool holds(const Point& point) const {
     bool inside = true;
@@ -54,9 +68,12 @@ struct Span {
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point point_at(unsigned index) const {
     const unsigned row = index / static_cast<unsigned>(extent[0]);
-    const unsigned plane = row / static_cast<unsigned>(extent[1]);
-    return {{lo[0] + static_cast<int>(index - row * extent[0]), lo[1] + static_cast<int>(row - plane * extent[1]),
-             lo[2] + static_cast<int>(plane)}};
+    return point_at(static_cast<int>(index), static_cast<int>(row),
+                    static_cast<int>(row / static_cast<unsigned>(extent[1])));
+  }
+  /// Given the numbers of the row and the plane that it is in.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point point_at(int index, int row, int plane) const {
+    return {{lo[0] + index - row * extent[0], lo[1] + row - plane * extent[1], lo[2] + plane}};
   }
 };
 
@@ -72,14 +89,27 @@ class SpanWalker {
     // Half a step keeps each quotient far from a whole number, however the floats round.
     const auto row = static_cast<int>((static_cast<float>(index) + 0.5F) * inverse_[0]);
     const auto plane = static_cast<int>((static_cast<float>(row) + 0.5F) * inverse_[1]);
-    return {{span_.lo[0] + index - row * span_.extent[0], span_.lo[1] + row - plane * span_.extent[1],
-             span_.lo[2] + plane}};
+    return span_.point_at(index, row, plane);
   }
 
  private:
   Span span_;
   float inverse_[2];
 };
+
+/// Visits the parts into which a lattice of blocks cuts a span. Their sides are powers of two.
+template <class Visit>
+void for_each_part(const Span& span, const Point& block, const Visit& visit) {
+  Span part{};
+  const auto for_each_cut = [&](int d, const auto& next) {
+    const int end = span.lo[d] + span.extent[d];
+    for (part.lo[d] = span.lo[d]; part.lo[d] < end; part.lo[d] += part.extent[d]) {
+      part.extent[d] = std::min(end, (part.lo[d] | (block[d] - 1)) + 1) - part.lo[d];
+      next();
+    }
+  };
+  for_each_cut(2, [&] { for_each_cut(1, [&] { for_each_cut(0, [&] { visit(part); }); }); });
+}
 
 template <class Visit>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_point_in(const Span& span, const Visit& visit) {

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "SameSum/exact/LongSum.hpp"
 #include "SameSum/support/Error.hpp"
 
 namespace SameSum::Impl {
@@ -132,25 +131,17 @@ void Settlement<Exec>::settle(const char* call, const Exec& exec, const Target& 
 
 template <class Exec>
 std::vector<double> Settlement<Exec>::total_dropped(const Exec& exec, const Target& target) {
-  const std::size_t words = std::size_t{SumDropped::words} * target.components;
+  const std::size_t words = std::size_t{WideSum::words} * target.components;
   counts_.reserve(words);
   counts_on_host_.reserve(words);
   for_each_team<SumDropped::threads>("SameSum::deposit::sum_dropped", exec, target.components,
-                                     SumDropped{target, reinterpret_cast<std::int64_t*>(counts_.data())});
+                                     SumDropped{target, reinterpret_cast<WideSum*>(counts_.data())});
   copy_bytes<Host, Space>(exec, counts_on_host_.data(), counts_.data(), words * word_bytes);
   exec.fence("SameSum::deposit (the host reports what was dropped)");
-  const std::span halves(reinterpret_cast<std::int64_t*>(counts_on_host_.data()), words);
-  comm_.reduce(halves, MPI_SUM);
-
-  std::vector<double> dropped;
-  for (std::size_t first = 0; first < words; first += SumDropped::words) {
-    LongSum sum;
-    for (int half = 0; half < 2 * number_limbs; ++half)
-      sum.add(Scaled<1>{{{static_cast<std::uint64_t>(halves[first + half])}}, 32 * half});
-    for (int flag = 0; flag < SumDropped::flag_count; ++flag)
-      if (halves[first + 2 * number_limbs + flag] != 0) sum.flags |= 1U << flag;
-    dropped.push_back(sum.rounded<double>());
-  }
+  comm_.reduce({reinterpret_cast<std::int64_t*>(counts_on_host_.data()), words}, MPI_SUM);
+  std::vector<double> dropped(target.components);
+  for (int c = 0; c < target.components; ++c)
+    dropped[c] = reinterpret_cast<const WideSum*>(counts_on_host_.data())[c].rounded<double>();
   return dropped;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "SameSum/exact/DenseAccount.hpp"
+#include "SameSum/exact/WideSum.hpp"
 #include "SameSum/exchange/Places.hpp"
 #include "SameSum/particles/BlockPlan.hpp"
 
@@ -212,26 +213,26 @@ struct RoundAccounts {
   }
 };
 
-/// Adds up the points of a dropped-terms account, in halves of words so that ranks can add their results too.
+/// Adds up the points of a dropped-terms account.
 struct SumDropped {
   static constexpr int threads = 64;
-  static constexpr int flag_count = 3;
-  static constexpr int words = 2 * number_limbs + flag_count;  // per component
   Target target;
-  std::int64_t* halves;
+  WideSum* sums;  // of each component
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const std::uint32_t account = target.account(target.blocks.slots, team.league_rank());
     const std::uint64_t limbs = target.pages.limb_masks[account];
-    for (int w = team.team_rank(); w < words; w += team.team_size()) {
-      const int limb = Kokkos::min(w / 2, int{flags_limb});
+    for (int w = team.team_rank(); w < WideSum::words; w += team.team_size()) {
+      const bool is_flag = w >= WideSum::number_words;
+      const int limb = is_flag ? flags_limb : w / 2 - WideSum::limbs_below;
+      const bool has_page = (is_flag || (limb >= 0 && limb < number_limbs)) && ((limbs >> limb) & 1U) != 0;
       std::int64_t sum = 0;
-      for (int point = 0; point < page_points && ((limbs >> limb) & 1U) != 0; ++point) {
+      for (int point = 0; point < page_points && has_page; ++point) {
         const auto word = static_cast<std::int64_t>(target.pages.page(target.pages.entry(account, limb))[point]);
-        sum += limb == flags_limb ? (word >> (w - 2 * flags_limb)) & 1 : w % 2 == 0 ? word & 0xffffffff : word >> 32;
+        sum += is_flag ? (word >> (w - WideSum::number_words)) & 1 : w % 2 == 0 ? word & 0xffffffff : word >> 32;
       }
-      halves[team.league_rank() * words + w] = sum;
+      sums[team.league_rank()].word[w] = sum;
     }
     close_account(team, target.pages, account, limbs);
   }

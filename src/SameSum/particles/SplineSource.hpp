@@ -43,11 +43,8 @@ struct SplineTerms {
     SAMESUM_UNROLL
     for (int d = Dim - 1; d >= 0; --d) {
       const auto stencil = staggers[d].stencil_at<Strict>(located.u[d]);
-      const int turn = static_cast<int>(static_cast<unsigned>(thread) /
-                                        (d == 0   ? 1
-                                         : d == 1 ? width
-                                                  : width * width) %
-                                        width);
+      const unsigned digit = static_cast<unsigned>(thread) / (d == 0 ? 1 : d == 1 ? width : width * width);
+      const auto turn = static_cast<int>((digit + outlet.turn_to_banks(d, stencil.first)) % width);
       SAMESUM_UNROLL
       for (int n = 0; n < width; ++n) {
         shape[d][n] = spline_weight<Order>(stencil.phase, n);
@@ -90,6 +87,8 @@ struct SplineSource : PositionReader<Dim, List> {
   using Terms = SplineTerms<Dim, Order>;
   static constexpr int shares = Terms::count;  // threads that can share one particle
   static constexpr bool may_exceed_scratch = false;
+  static constexpr bool has_records = true;  // and all_terms then needs no cursor of the particle's own
+  static constexpr bool weaves = Dim == 3 && Order == 3;
   static constexpr int headroom = 13;   // a particle has one term for a point
   static constexpr int room_above = 2;  // binades above the largest sample
   static constexpr int depth = spline_depth(Dim, Order);
@@ -97,6 +96,10 @@ struct SplineSource : PositionReader<Dim, List> {
   // A window has room for a block or two. Its size sets how many teams share a processor of an H100.
   static constexpr int window_words = least_limbs == 3 ? 6000 : wide_window_words;
   static constexpr int teams_per_processor = least_limbs == 3 ? 8 : 6;
+
+  struct alignas(16) Pair {
+    double at[2];
+  };
 
   /// What the inner loop needs for one component of the particles from one on.
   struct Cursor {
@@ -114,6 +117,29 @@ struct SplineSource : PositionReader<Dim, List> {
     Loaded loaded = load_position<Dim>(frame, cursor.particles, n);
     if (loaded.is_active) loaded.weight = widened(cursor.particles.weight(n));
     return loaded;
+  }
+
+  /// A record is a particle's position and weights, in whole pairs. Particles in no order are copied to records as they
+  /// are binned, since reading them where they lie would fetch a sector of memory for each number.
+  static KOKKOS_FORCEINLINE_FUNCTION int record_length(int components) { return (Dim + components + 1) / 2 * 2; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void write_record(const Target& target, const List& list, std::int64_t i, double* records,
+                                                std::int64_t place) const {
+    const auto weight = [&](int c) { return c < target.components ? weight_of(list, {i, 0, c, 0}) : 0; };
+    const auto number = [&](int n) { return n < Dim ? raw_position(target.frame, list, i, n) : weight(n - Dim); };
+    const int length = record_length(target.components);
+    auto* pairs = reinterpret_cast<Pair*>(records + place * length);
+    const Pair first[] = {{{number(0), number(1)}}, {{number(2), number(3)}}};
+    pairs[0] = first[0];
+    if (length > 2) pairs[1] = first[1];
+    for (int n = 4; n < length; n += 2) pairs[n / 2] = {{weight(n - Dim), weight(n + 1 - Dim)}};
+  }
+
+  static KOKKOS_FORCEINLINE_FUNCTION Loaded read_record(const double* records, std::int64_t place, int components,
+                                                        int component) {
+    const double* record = records + place * record_length(components);
+    const Pair first = *reinterpret_cast<const Pair*>(record);
+    return {{first.at[0], first.at[1], Dim > 2 ? record[2] : 0}, record[Dim + component], true};
   }
 
   /// Gives terms that tell how large this particle's can be.

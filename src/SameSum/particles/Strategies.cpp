@@ -5,20 +5,8 @@ namespace {
 
 constexpr std::int64_t max_batch_particles = std::int64_t{1} << 28;
 
-struct FillBins {
-  Lists lists;
-  Batch batch;
-  const int* slots;
-  KeyCounters next_place;
-  int* binned;
-
-  template <class Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    batch.for_each_postponed(team, lists.run(batch.first_run + team.league_rank()), [&](int n, int particle) {
-      if (slots[n] >= 0) binned[Kokkos::atomic_fetch_add(next_place.of(slots[n]), 1)] = particle;
-    });
-  }
-};
+// Records are made for a quarter of the particles at a time, or for as many as fill this.
+constexpr std::int64_t least_record_bytes = std::int64_t{1} << 29;
 
 std::int64_t run_count(const Lists& lists) { return lists.headers[lists.count].first_run; }
 
@@ -36,19 +24,40 @@ Batch DepositStrategies<Exec>::next_batch(const Call& call, std::int64_t first_r
 }
 
 template <class Exec>
-int DepositStrategies<Exec>::bin(const Call& call, const Batch& batch, std::int64_t count, bool one_per_slot) {
+Bins DepositStrategies<Exec>::bin(const Call& call, const Batch& batch, std::int64_t count, int record_length,
+                                  bool one_per_slot) {
   const int slots = call.job.target.blocks.slots;
-  const auto bins = static_cast<int>(one_per_slot ? slots : PlaceBins::most_bins(slots, count));
-  slots_.reserve(with_room_to_grow(batch.particles, slots_.capacity()));
   binned_.reserve(with_room_to_grow(count, binned_.capacity()));
-  bins_.reserve(with_room_to_grow(bins, bins_.capacity()));
+  records_.reserve(with_room_to_grow(count * record_length, records_.capacity()));
+  bins_.reserve(with_room_to_grow(one_per_slot ? slots : PlaceBins::most_bins(slots, count), bins_.capacity()));
   const KeyCounters counters = zeroed_counters(call.exec, counts_, slots);
-  call.launcher.find_slots(call.exec, call.job, batch, slots_.data(), counters);
+  const Bins bins{binned_.data(), record_length > 0 ? records_.data() : nullptr, bins_.data(),
+                  one_per_slot ? nullptr : counters.bins_made(), one_per_slot};
+  call.launcher.sort_pass(call.exec, call.job, batch, counters, {});
   for_each_index("SameSum::deposit::place_bins", call.exec, slots,
                  PlaceBins{one_per_slot ? slots_by_color_.data() : nullptr, counters, bins_.data()});
-  for_each_team<list_threads>("SameSum::deposit::fill_bins", call.exec, batch.runs,
-                              FillBins{call.job.lists, batch, slots_.data(), counters, binned_.data()});
+  call.launcher.sort_pass(call.exec, call.job, batch, counters, bins);
   return bins;
+}
+
+template <class Exec>
+void DepositStrategies<Exec>::add_postponed(const Call& call, const Batch& batch, std::int64_t count) {
+  const int length = call.launcher.record_length(call.job.target.components);
+  const std::int64_t bytes = count * length * std::int64_t{sizeof(double)};
+  const auto parts =
+      static_cast<int>(std::clamp<std::int64_t>((bytes + least_record_bytes / 8) / least_record_bytes, 1, 4));
+  const int runs_each = (batch.runs + parts - 1) / parts;
+  for (int done = 0; done < batch.runs; done += runs_each) {
+    Batch part = batch;
+    part.first_run += done;
+    part.postponed += done;
+    part.runs = std::min(runs_each, batch.runs - done);
+    // Each end of the part may have moved by a quarter of a run.
+    const std::int64_t most = std::min(count, std::int64_t{part.runs + 1} * call.lists_on_host.run_length);
+    call.launcher.deposit_bins(call.exec, call.job, part, bin(call, part, most, length, false),
+                               static_cast<int>(PlaceBins::most_bins(call.job.target.blocks.slots, most)));
+  }
+  call.store.read_tally(call.exec);
 }
 
 template <class Exec>
@@ -62,12 +71,7 @@ void DepositStrategies<Exec>::in_given_order(const Call& call) {
     call.launcher.deposit_runs(call.exec, call.job, batch);
     const Tally tally = call.store.read_tally(call.exec);
     if (tally.fault.kind != 0) return;
-    if (tally.postponed > before) {
-      const int teams = bin(call, batch, static_cast<std::int64_t>(tally.postponed - before), false);
-      const int* bin_count = KeyCounters{counts_.data(), 0}.bins_made();
-      call.launcher.deposit_bins(call.exec, call.job, batch, {binned_.data(), bins_.data(), bin_count, false}, teams);
-      call.store.read_tally(call.exec);
-    }
+    if (tally.postponed > before) add_postponed(call, batch, static_cast<std::int64_t>(tally.postponed - before));
     first += batch.runs;
   }
 }
@@ -87,11 +91,11 @@ void DepositStrategies<Exec>::by_color(const Call& call) {
   const std::int64_t runs = run_count(call.lists_on_host);
   for (std::int64_t first = 0; first < runs;) {
     const Batch batch = next_batch(call, first, runs);
-    bin(call, batch, batch.particles, true);
-    for (std::size_t color = 0; color + 1 < first_of_color_.size(); ++color)
-      call.launcher.deposit_bins(call.exec, call.job, batch,
-                                 {binned_.data(), bins_.data() + first_of_color_[color], nullptr, true},
-                                 first_of_color_[color + 1] - first_of_color_[color]);
+    Bins bins = bin(call, batch, batch.particles, 0, true);
+    for (std::size_t color = 0; color + 1 < first_of_color_.size(); ++color) {
+      bins.bins = bins_.data() + first_of_color_[color];
+      call.launcher.deposit_bins(call.exec, call.job, batch, bins, first_of_color_[color + 1] - first_of_color_[color]);
+    }
     first += batch.runs;
   }
   call.store.read_tally(call.exec);

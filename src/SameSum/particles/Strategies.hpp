@@ -29,7 +29,7 @@ class DepositStrategies {
   void by_sorting(const Call& call, std::size_t budget);
 
   [[nodiscard]] std::size_t bytes() const {
-    return strays_.bytes() + postponed_.bytes() + slots_.bytes() + binned_.bytes() + counts_.bytes() + bins_.bytes() +
+    return strays_.bytes() + postponed_.bytes() + records_.bytes() + binned_.bytes() + counts_.bytes() + bins_.bytes() +
            sorter_.bytes();
   }
 
@@ -37,12 +37,13 @@ class DepositStrategies {
   using Space = typename Exec::memory_space;
 
   Batch next_batch(const Call& call, std::int64_t first_run, std::int64_t max_runs);
-  /// Returns an upper bound on the number of bins.
-  int bin(const Call& call, const Batch& batch, std::int64_t count, bool one_per_slot);
+  /// The batch has at most `count` postponed particles.
+  Bins bin(const Call& call, const Batch& batch, std::int64_t count, int record_length, bool one_per_slot);
+  void add_postponed(const Call& call, const Batch& batch, std::int64_t count);
 
   Buffer<int, Space> strays_{"SameSum::deposit::strays"};
   Buffer<Postponed, Space> postponed_{"SameSum::deposit::postponed"};
-  Buffer<int, Space> slots_{"SameSum::deposit::slots"};
+  Buffer<double, Space> records_{"SameSum::deposit::records"};
   Buffer<int, Space> binned_{"SameSum::deposit::binned"};
   Buffer<int, Space> counts_{"SameSum::deposit::bin_counts"};
   Buffer<Bin, Space> bins_{"SameSum::deposit::bins"};

@@ -38,7 +38,7 @@ struct Stretch {
 class Survey {
  public:
   static constexpr int samples = 128;
-  static constexpr int max_stretches = 20;
+  static constexpr int max_stretches = 18;
 
   struct Notes {
     Bounds sample[samples];

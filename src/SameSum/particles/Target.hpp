@@ -107,6 +107,19 @@ struct Target {
   /// The cell of the domain that stands for one that may lie outside it.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Point home_of(const Point& cell) const { return fold(cell, {}).point; }
 
+  /// The slot that takes a span in one piece and unmirrored, or -1. `corner` becomes where it starts.
+  KOKKOS_FORCEINLINE_FUNCTION int slot_for(const Span& part, int component, Point& corner) const {
+    const Landing low = fold(part.lo, rules[component]);
+    const Landing high = fold(part.last(), rules[component]);
+    bool is_whole = low.fate == Landing::Kept && high.fate == Landing::Kept && !low.is_negated;
+    SAMESUM_UNROLL
+    for (int d = 0; d < 3; ++d)
+      is_whole &= high.point[d] - low.point[d] == part.extent[d] - 1 &&
+                  high.point[d] >> blocks.shift[d] == low.point[d] >> blocks.shift[d];
+    corner = low.point;
+    return is_whole ? blocks.slot_of(corner) : -1;
+  }
+
   /// A point is in a box if a cell that it touches is.
   [[nodiscard]] SAMESUM_OUT_OF_LINE bool touches_a_box(const Point& point, unsigned nodal) const {
     for (unsigned step = 0; step < 8; ++step) {
@@ -181,6 +194,14 @@ struct Target {
     pages.add(to.account, to.offset, sum, access);
   }
 
+  /// False, after a report, if a sink names a component that the field lacks. After a fault there are none.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_or_report(int component) const {
+    if (static_cast<unsigned>(component) < static_cast<unsigned>(components)) [[likely]]
+      return true;
+    if (components > 0) report_index(NoSuchComponent, -1, component, 0, 0, 0);
+    return false;
+  }
+
   /// False, after a report, for a point that is past any drift and reach.
   KOKKOS_FORCEINLINE_FUNCTION bool narrow_or_report(const Index& index, int component, Point& point) const {
     constexpr std::int64_t farthest = 1024;
@@ -210,19 +231,7 @@ struct Target {
     return blocks.has(Hole, slot, offset) || blocks.has(Unreachable, slot, offset) ? -1 : slot;
   }
 
-  /// Where a sum goes: a double under ADD_ATOMIC, and otherwise a Scaled. If its point is unusual, it is added here
-  /// and becomes zero.
-  template <int Dim, class Sum>
-  KOKKOS_FORCEINLINE_FUNCTION PagePoint route(Point point, int component, Sum& sum, Access access) const {
-    if (is_nothing(sum)) return {};
-    const int slot = ordinary_slot<Dim>(point);
-    if (slot >= 0) [[likely]]
-      return {account(slot, component), blocks.offset_of(point)};
-    add_unusual(point, component, sum, access);
-    sum = {};
-    return {};
-  }
-
+  /// The sum is a double under ADD_ATOMIC, and otherwise a Scaled.
   template <class Sum>
   SAMESUM_OUT_OF_LINE void add_unusual(Point point, int component, Sum sum, Access access) const {
     const Address address = address_of(point, component, -1);
@@ -237,9 +246,10 @@ struct Target {
     if (!narrow_or_report({{i, j, k}}, component, point)) return;
     if (is_plain || !Parts<double>(term).is_finite())
       return add_term(point[0], point[1], point[2], component, term, -1);
-    Scaled<1> number = Parts<double>(term).scaled();
-    const PagePoint to = route<Dim>(point, component, number, Access::Shared);
-    pages.add(to.account, to.point, number, Access::Shared);
+    const Scaled<1> number = Parts<double>(term).scaled();
+    const int slot = ordinary_slot<Dim>(point);
+    if (slot < 0) return add_unusual(point, component, number, Access::Shared);
+    pages.add(account(slot, component), blocks.offset_of(point), number, Access::Shared);
   }
 
   /// The path for any one term, from any thread.

@@ -4,6 +4,7 @@
 #include "SameSum/particles/Reading.hpp"
 #include "SameSum/particles/RunEnds.hpp"
 #include "SameSum/particles/Survey.hpp"
+#include "SameSum/particles/WindowPages.hpp"
 
 // The tiled path. A team sums its particles' terms in a window in scratch memory, and adds the window to the pages.
 namespace SameSum::Impl {
@@ -11,7 +12,7 @@ namespace SameSum::Impl {
 inline constexpr int tile_threads = 128;
 
 /// A team's state lies here and not in registers, which the inner loop needs.
-template <class Cursor, int Words>
+template <class Cursor, int Dim, int Words>
 struct TileScratch {
   union alignas(8) {
     std::uint32_t window[Words];
@@ -32,6 +33,7 @@ struct TileScratch {
   // For the window in use. Reading these afresh for each particle is cheaper than the registers to keep them.
   alignas(16) Cursor cursor;
   WindowMap map;
+  WindowPages<Dim> pages;
   struct alignas(16) {
     Span cells;
     int shared_until;  // the end of the stretch before
@@ -42,7 +44,7 @@ struct TileScratch {
 /// A team takes a run in its own order, or a bin. Everything but the inner loop and the flush is out of line.
 template <class Source, bool IsBinned>
 struct TileKernel {
-  using Scratch = TileScratch<typename Source::Cursor, Source::window_words>;
+  using Scratch = TileScratch<typename Source::Cursor, Source::dimensions, Source::window_words>;
   Source source;
   Job job;
   Batch batch;
@@ -70,6 +72,7 @@ struct TileKernel {
  private:
   using List = typename Source::List;
   static constexpr int dimensions = Source::dimensions;
+  using Under = WindowPages<dimensions>;
   using Shallow = ScratchWindow<Source::window_words, Source::least_limbs, Source::headroom>;
   using Deep = ScratchWindow<Source::window_words, 5, Source::headroom>;
   static_assert(max_run_length <= 1 << Source::headroom, "a run whose ends have moved takes the spare half too");
@@ -104,14 +107,11 @@ struct TileKernel {
   }
 
   /// Windows take only cells that need no check: those of `allowed` that lie below the domain's top.
-  [[nodiscard]] KOKKOS_FUNCTION Span clipped(Span cells, const Span& allowed) const {
-    for (int d = 0; d < 3; ++d) {
-      const int end = Kokkos::min(Kokkos::min(cells.lo[d] + cells.extent[d], allowed.lo[d] + allowed.extent[d]),
-                                  job.target.frame.cells[d]);
-      cells.lo[d] = Kokkos::max(cells.lo[d], allowed.lo[d]);
-      cells.extent[d] = Kokkos::max(0, end - cells.lo[d]);
-    }
-    return cells;
+  [[nodiscard]] KOKKOS_FUNCTION Span clipped(const Span& cells, const Span& allowed) const {
+    Span below_top = allowed;
+    for (int d = 0; d < 3; ++d)
+      below_top.extent[d] = Kokkos::min(allowed.extent[d], job.target.frame.cells[d] - allowed.lo[d]);
+    return cells.clipped(below_top);
   }
 
   static KOKKOS_FORCEINLINE_FUNCTION void open(Scratch& scratch, int list, int first, int count) {
@@ -227,14 +227,22 @@ struct TileKernel {
   template <class Window, class Team>
   KOKKOS_FORCEINLINE_FUNCTION void sum_with(const Window& window, const Team& team, Scratch& scratch, int s,
                                             int component, int points) const {
+    const bool is_plain = window.first_limb() == plain_limb;
+    const int top = scratch.exponents.top;
+    scratch.pages.look_up(team, job.target, points > 0 ? job.halo.around(scratch.stretches[s].cells) : Span{},
+                          component, window.first_limb(),
+                          is_plain ? plain_limb : limb_of_exponent(top - 52 - Source::depth / 2),
+                          is_plain  ? plain_limb
+                          : top > 0 ? limb_of_exponent(top)
+                                    : -1);
     int first_point = 0;
     do {
-      window.clear(team, Kokkos::min(int{Window::capacity}, points - first_point));
-      if (team.team_rank() == 0) aim(scratch, s, component, first_point);
+      window.clear(team, Source::weaves ? Window::capacity : Kokkos::min(int{Window::capacity}, points - first_point));
+      if (team.team_rank() == 0) aim(scratch, s, component, first_point, Source::weaves ? Window::capacity : -1);
       team.team_barrier();
       add_particles(window, team, scratch, s, component, first_point);
       team.team_barrier();
-      flush(window, team, job.halo.around(scratch.stretches[s].cells), component, first_point,
+      flush(window, team, scratch, job.halo.around(scratch.stretches[s].cells), component, first_point,
             Kokkos::min(int{Window::capacity}, points - first_point));
       first_point += Window::capacity;
     } while (may_exceed<Window> && first_point < points);
@@ -245,10 +253,10 @@ struct TileKernel {
     return source.cursor_at(*found.list, request_for(found, component));
   }
 
-  SAMESUM_OUT_OF_LINE void aim(Scratch& scratch, int s, int component, int first_point) const {
+  SAMESUM_OUT_OF_LINE void aim(Scratch& scratch, int s, int component, int first_point, int room_for_weaving) const {
     const Stretch* stretch = scratch.stretches + s;
     scratch.cursor = cursor_at(scratch, 0, component);
-    scratch.map = WindowMap::of(job.halo.around(stretch->cells), first_point);
+    scratch.map = WindowMap::of(job.halo.around(stretch->cells), first_point, room_for_weaving);
     scratch.now = {stretch->cells, s > 0 ? stretch[-1].end : 0, stretch->end};
   }
 
@@ -257,6 +265,9 @@ struct TileKernel {
                                                  int component, int first_point) const {
     const Frame& frame = job.target.frame;
     const auto load = [&](int place) {
+      if constexpr (IsBinned && Source::has_records)
+        if (bins.records != nullptr)
+          return source.read_record(bins.records, scratch.first + place, job.target.components, component);
       return IsBinned ? source.load(frame, cursor_at(scratch, place, component), 0)
                       : source.load(frame, scratch.cursor, place);
     };
@@ -276,8 +287,8 @@ struct TileKernel {
       if (place < now.shared_until && is_ordinary && scratch.stretches[s - 1].cells.template holds<dimensions>(at.cell))
         continue;
       if (is_ordinary && now.cells.template holds<dimensions>(at.cell)) [[likely]] {
-        WindowOutlet<Window, may_exceed<Window>> outlet{window, scratch.map};
-        if constexpr (IsBinned) {
+        WindowOutlet<Window, may_exceed<Window>, Source::weaves> outlet{window, scratch.map};
+        if constexpr (IsBinned && !Source::has_records) {
           source.all_terms(job, cursor_at(scratch, place, component), 0, at, weight, place, outlet);
         } else {
           source.all_terms(job, scratch.cursor, place, at, weight, place, outlet);
@@ -294,21 +305,25 @@ struct TileKernel {
 
   /// In an exclusive bin, only points that fold onto others need atomics, so those wait for a second round.
   template <class Window, class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void flush(const Window& window, const Team& team, const Span span, int component,
-                                         int first_point, int count) const {
+  KOKKOS_FORCEINLINE_FUNCTION void flush(const Window& window, const Team& team, const Scratch& scratch,
+                                         const Span span, int component, int first_point, int count) const {
     const Target& target = job.target;
     const bool is_exclusive = IsBinned && bins.is_exclusive;
     const SpanWalker walker(span);
     for (int round = 0; round < (is_exclusive ? 2 : 1); ++round) {
       const Access access = is_exclusive && round == 0 ? Access::Exclusive : Access::Shared;
-      Pages::Stream<decltype(window.sum_at(0))> stream(target.pages, access);
+      SumStream<typename Under::Block, decltype(window.sum_at(0))> stream(target.pages, window.first_limb(), access);
       SAMESUM_KEEP_LOOP
       for (int n = team.team_rank(); n < count; n += threads_in<tile_threads>(team)) {
-        auto sum = window.sum_at(n);
         const Point point = walker.point_at(first_point + n);
-        if (is_exclusive && Span{{}, target.frame.cells}.holds(point) != (round == 0)) continue;
-        const PagePoint to = target.template route<dimensions>(point, component, sum, access);
-        stream.add(to, sum);
+        const auto sum =
+            window.sum_at(Source::weaves ? static_cast<int>(scratch.map.template index_of<true>(point)) : n);
+        if (is_nothing(sum) || (is_exclusive && Span{{}, target.frame.cells}.holds(point) != (round == 0))) continue;
+        if (const auto* block = scratch.pages.block_of(point); block != nullptr) [[likely]] {
+          stream.add(block, Under::offset_of(point), sum);
+        } else {
+          target.add_unusual(point, component, sum, access);
+        }
       }
       stream.finish();
       team.team_barrier();

@@ -35,17 +35,24 @@ std::string fault_of(const char* call, const std::function<void()>& work) {
   return {};
 }
 
-Communicator::Communicator(MPI_Comm original, const char* call) {
+void require_mpi(const char* call) {
   if (!mpi_is_running()) fail(call, "MPI is not running; call MPI_Init first");
+}
+
+Communicator::Communicator(MPI_Comm original, const char* call, bool duplicates)
+    : comm_(original), is_duplicate_(duplicates) {
+  require_mpi(call);
   if (original == MPI_COMM_NULL) fail(call, "the communicator is MPI_COMM_NULL; call this only on its members");
-  check_mpi(MPI_Comm_dup(original, &comm_), call);
-  MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
+  if (duplicates) {
+    check_mpi(MPI_Comm_dup(original, &comm_), call);
+    MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
+  }
   MPI_Comm_rank(comm_, &rank_);
   MPI_Comm_size(comm_, &size_);
 }
 
 Communicator::~Communicator() {
-  if (mpi_is_running()) MPI_Comm_free(&comm_);
+  if (is_duplicate_ && mpi_is_running()) MPI_Comm_free(&comm_);
 }
 
 void Communicator::reduce(std::span<std::int64_t> values, MPI_Op op) const {

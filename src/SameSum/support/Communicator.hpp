@@ -13,6 +13,7 @@ namespace SameSum::Impl {
 void check_mpi(int status, const char* call);
 
 bool mpi_is_running();
+void require_mpi(const char* call);
 
 /// Runs `work`, and returns the message of what it threw, or nothing.
 std::string fault_of(const char* call, const std::function<void()>& work);
@@ -20,7 +21,9 @@ std::string fault_of(const char* call, const std::function<void()>& work);
 /// A private duplicate of a communicator, so that the host's messages never meet ours.
 class Communicator {
  public:
-  Communicator(MPI_Comm original, const char* call);
+  Communicator(MPI_Comm original, const char* call) : Communicator(original, call, true) {}
+  /// No duplicate, for a call that takes no plan. Collectives cannot meet the host's messages anyway.
+  static Communicator borrowed(MPI_Comm comm, const char* call) { return {comm, call, false}; }
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator();
@@ -42,7 +45,10 @@ class Communicator {
   void reduce(std::span<std::int64_t> values, MPI_Op op) const;
 
  private:
-  MPI_Comm comm_ = MPI_COMM_NULL;
+  Communicator(MPI_Comm original, const char* call, bool duplicates);
+
+  MPI_Comm comm_;
+  bool is_duplicate_;
   int rank_ = 0;
   int size_ = 1;
 };

@@ -28,12 +28,15 @@
 // For short loops over arrays that must stay in registers, and for loops that must stay small.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
 #define SAMESUM_UNROLL _Pragma("unroll")
+#define SAMESUM_UNROLL_ON_DEVICE SAMESUM_UNROLL
 #define SAMESUM_KEEP_LOOP _Pragma("unroll 1")
 #elif defined(__GNUC__) && !defined(__CUDACC__)
 #define SAMESUM_UNROLL _Pragma("GCC unroll 16")
+#define SAMESUM_UNROLL_ON_DEVICE
 #define SAMESUM_KEEP_LOOP
 #else
 #define SAMESUM_UNROLL
+#define SAMESUM_UNROLL_ON_DEVICE
 #define SAMESUM_KEEP_LOOP
 #endif
 
@@ -47,8 +50,23 @@ concept ExecutionSpace = Kokkos::is_execution_space_v<Space>;
 
 namespace Impl {
 
+template <class T, class... Choices>
+inline constexpr bool is_one_of = (std::is_same_v<T, Choices> || ...);
+
+/// Room for a T that runs none of its constructors, which a device may lack.
+template <class T>
+union RoomFor {
+  KOKKOS_FORCEINLINE_FUNCTION RoomFor() : bytes{} {}
+  char bytes[sizeof(T)];
+  T value;
+};
+
 template <class Exec>
 inline constexpr bool runs_on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+/// Tells a host thread its number, in the user's own kernels.
+template <class Exec>
+using ThreadNumbers = Kokkos::Experimental::UniqueToken<Exec, Kokkos::Experimental::UniqueTokenScope::Global>;
 
 /// Kokkos aborts if its objects are destroyed after it is finalized, so by then the object is left to the system.
 template <class T, class... Arguments>
@@ -119,6 +137,16 @@ KOKKOS_FORCEINLINE_FUNCTION T read_once(const T* value) {
     return *value;
 }
 
+/// This will be read soon.
+KOKKOS_FORCEINLINE_FUNCTION void fetch_ahead([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.L2 [%0];" : : "l"(address));
+#else
+  // The asm keeps GCC from deleting a loop that does nothing else.
+  KOKKOS_IF_ON_HOST((__builtin_prefetch(address, 0, 2); asm volatile("");))
+#endif
+}
+
 /// On the host a team is one thread.
 struct SoloTeam {
   int number;
@@ -134,6 +162,28 @@ template <int Threads, class Team>
 KOKKOS_FORCEINLINE_FUNCTION constexpr int threads_in(const Team& /*unused*/) {
   return std::is_same_v<Team, SoloTeam> ? 1 : Threads;
 }
+
+#ifdef __CUDA_ARCH__
+/// FIXME_NVCC: Kokkos calls a team's functor in a loop, out of which nvcc hoists all that follows from a thread's rank,
+/// and then spills it. A rank that it cannot see through stays in the loop.
+struct CudaTeam {
+  __device__ CudaTeam(int number, int count) : number_(number), count_(count) {
+    asm volatile("mov.u32 %0, %%tid.y;" : "=r"(rank_));
+    __builtin_assume(rank_ >= 0 && rank_ < 1024);
+  }
+
+  [[nodiscard]] __device__ int league_rank() const { return number_; }
+  [[nodiscard]] __device__ int league_size() const { return count_; }
+  [[nodiscard]] __device__ int team_rank() const { return rank_; }
+  static __device__ int team_size() { return static_cast<int>(blockDim.y); }
+  static __device__ void team_barrier() { __syncthreads(); }
+
+ private:
+  int number_;
+  int count_;
+  int rank_;
+};
+#endif
 
 template <class Work>
 concept UsesScratch = requires {
@@ -151,8 +201,10 @@ struct WithScratch {
 #ifdef __CUDA_ARCH__
     // FIXME_NVCC: the round trip tells it that this is shared memory. __builtin_assume(__isShared) miscompiles.
     scratch = static_cast<Scratch*>(__cvta_shared_to_generic(__cvta_generic_to_shared(scratch)));
-#endif
+    work(CudaTeam(team.league_rank(), team.league_size()), *scratch);
+#else
     work(team, *scratch);
+#endif
   }
 };
 
