@@ -4,6 +4,7 @@ project(SameSum VERSION 0.1.0 DESCRIPTION "Reproducible sums for AMR and particl
 option(SAMESUM_BUILD_EXAMPLES "Build the examples and the demo" ${PROJECT_IS_TOP_LEVEL})
 option(SAMESUM_BUILD_TESTS "Build the unit tests and the conformance driver" ${PROJECT_IS_TOP_LEVEL})
 option(SAMESUM_BUILD_BENCHMARKS "Build samesum-bench" ${PROJECT_IS_TOP_LEVEL})
+option(SAMESUM_WITH_AMREX "Test the AMReX adapter, and time AMReX beside SameSum" OFF)
 option(SAMESUM_WARNINGS_AS_ERRORS "Treat warnings in SameSum's own code as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -22,6 +23,9 @@ include(cmake/Warnings.cmake)
 add_subdirectory(src)
 include(cmake/Install.cmake)
 
+if(SAMESUM_WITH_AMREX)
+  include(cmake/Amrex.cmake)
+endif()
 if(SAMESUM_BUILD_TESTS)
   enable_testing()
 endif()

@@ -1,4 +1,3 @@
-option(SAMESUM_BENCH_AMREX "Time AMReX's SumBoundary beside ours" OFF)
 find_package(benchmark REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -6,15 +5,11 @@ list(FILTER sources EXCLUDE REGEX "Amrex.cpp$")
 samesum_add_program(samesum-bench ${sources})
 target_link_libraries(samesum-bench PRIVATE benchmark::benchmark)
 
-if(SAMESUM_BENCH_AMREX)
-  enable_language(C)  # AMReX's package looks for OpenMP in C too
-  find_package(AMReX REQUIRED COMPONENTS 3D)
-  # On its own, since an AMReX without MPI defines MPI's names itself.
+if(SAMESUM_WITH_AMREX)
+  # On its own, so that AMReX's flags do not reach the other benchmarks.
   add_library(samesum_bench_amrex OBJECT Amrex.cpp)
-  target_compile_features(samesum_bench_amrex PRIVATE cxx_std_20)
-  target_include_directories(samesum_bench_amrex PRIVATE "${PROJECT_SOURCE_DIR}/src")
-  target_link_libraries(samesum_bench_amrex PRIVATE AMReX::amrex_3d)
+  target_link_libraries(samesum_bench_amrex PRIVATE samesum_amrex SameSum::SameSum)
   samesum_set_warnings(samesum_bench_amrex)
   target_link_libraries(samesum-bench PRIVATE samesum_bench_amrex)
-  target_compile_definitions(samesum-bench PRIVATE SAMESUM_BENCH_AMREX)
+  target_compile_definitions(samesum-bench PRIVATE SAMESUM_WITH_AMREX)
 endif()

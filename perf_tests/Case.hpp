@@ -66,7 +66,7 @@ class LazyInput {
   std::shared_ptr<const Settings> settings_;
 };
 
-void add_boundary_case(Case& given);
+void add_mesh_case(Case& given);
 void add_deposit_case(Case& given);
 void add_esirkepov_case(Case& given);
 void add_scatter_case(Case& given);

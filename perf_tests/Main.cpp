@@ -10,7 +10,12 @@ namespace {
 constexpr const char* usage = R"(usage: samesum-bench [--case "OPERATION KEY=VALUE ..."]... [Google Benchmark's options]
 
 With no --case it runs a standard table. The operations, with their defaults:
-  sum_boundary  cells=128 box=32 ghost=2 dst=0 comps=1 nodal=0 order=left|right, or boxes=FILE for cells and box
+  override_sync cells=128 box=32 ghost=2 comps=1 nodal=1 order=left|right
+  fill_boundary the same with nodal=0, or boxes=FILE for cells and box
+  sum_boundary  as fill_boundary, and dst=0 walls=0
+  parallel_add  as sum_boundary, and from_box=48
+  average_down, sum_fine_to_coarse, reflux
+                the same, and ratio=2|4; the middle half of each side is refined
   deposit       cells=96 box=32 order=1 ppc=8 arrangement=tile|cell|random clustered=0 moved=0 (percent)
                 spread=0 (bits) comps=1 nodal=0 lists=box|rank, or particles=N for ppc
   esirkepov     cells=96 box=32 ppc=8 arrangement=tile|cell|random clustered=0
@@ -27,6 +32,12 @@ std::vector<std::string> standard_table() {
           "sum_boundary cells=256 box=32 ghost=2 comps=1",
           "sum_boundary cells=256 box=64 ghost=2 comps=4",
           "sum_boundary cells=256 box=128 ghost=4 comps=3",
+          "fill_boundary",
+          "override_sync",
+          "parallel_add",
+          "sum_fine_to_coarse",
+          "average_down",
+          "reflux",
           "deposit cells=64 box=32 order=1 ppc=8 arrangement=tile clustered=0",
           "deposit cells=64 box=32 order=1 ppc=8 arrangement=cell clustered=1",
           "deposit cells=64 box=32 order=3 ppc=8 arrangement=tile clustered=0",
@@ -38,7 +49,14 @@ std::vector<std::string> standard_table() {
 }
 
 void add_case(const std::string& text) {
-  const std::map<std::string, void (*)(Bench::Case&)> operations{{"sum_boundary", Bench::add_boundary_case},
+  const std::map<std::string, void (*)(Bench::Case&)> operations{{"sum_boundary", Bench::add_mesh_case},
+                                                                 {"fill_boundary", Bench::add_mesh_case},
+                                                                 {"override_sync", Bench::add_mesh_case},
+                                                                 {"parallel_add", Bench::add_mesh_case},
+                                                                 {"sum_fine_to_coarse", Bench::add_mesh_case},
+                                                                 {"average_down", Bench::add_mesh_case},
+                                                                 {"reflux", Bench::add_mesh_case},
+
                                                                  {"deposit", Bench::add_deposit_case},
                                                                  {"esirkepov", Bench::add_esirkepov_case},
                                                                  {"scatter_add", Bench::add_scatter_case},

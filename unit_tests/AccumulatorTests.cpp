@@ -12,13 +12,6 @@ namespace {
 
 using Complex = Kokkos::complex<double>;
 
-std::vector<double> rough_values(int seed, int count, int spread) {
-  Random random(seed);
-  std::vector<double> values(count);
-  for (double& value : values) value = random.rough(spread);
-  return values;
-}
-
 struct AddEach {
   Kokkos::View<double*> values;
 
@@ -28,7 +21,7 @@ struct AddEach {
 
 TEST(Accumulator, ReplacesKokkosSum) {
   for (const int count : {0, 1, 30000}) {
-    const auto values = rough_values(count, count, 900);
+    const auto values = rough_values<double>(Random(count), count, 900);
     SameSum::Accumulator<double> total;
     Kokkos::parallel_reduce("sum", count, AddEach{to_device(values)}, SameSum::Sum<double>(total));
     EXPECT_TRUE(same_bits(total.value(), exact_sum<double>(values)));
@@ -51,7 +44,7 @@ struct SumRows {
 };
 
 TEST(Accumulator, SumsWithinATeam) {
-  const auto values = rough_values(1, 1000, 30);
+  const auto values = rough_values<double>(Random(1), 1000, 30);
   std::vector<double> expected(9);
   for (int row = 0; row < 9; ++row)
     expected[row] = exact_sum<double>({values.begin() + row, values.begin() + 101 * row});
@@ -64,7 +57,7 @@ TEST(Accumulator, SumsWithinATeam) {
 }
 
 TEST(Accumulator, MergesThroughMpi) {
-  const auto values = rough_values(2, 500, 1000);
+  const auto values = rough_values<double>(Random(2), 500, 1000);
   std::array<SameSum::Accumulator<Complex>, 2> sums;
   for (std::size_t n = Examples::world_rank(); n < values.size(); n += Examples::world_size())
     sums[1] += Complex(1, values[n]);
@@ -80,7 +73,7 @@ void expect_exact_allreduce(int count, int spread) {
   std::vector<std::vector<double>> columns(count);
   std::vector<T> own;
   for (int rank = 0; rank < Examples::world_size(); ++rank) {
-    auto row = rough_values(rank, count, spread);
+    auto row = rough_values<double>(Random(rank), count, spread);
     if (count > 2) row[2] = rank == 0 ? HUGE_VAL : -0.0;
     for (int n = 0; n < count; ++n) columns[n].push_back(static_cast<T>(n == 1 ? -0.0 : row[n]));
     for (int n = 0; rank == Examples::world_rank() && n < count; ++n) own.push_back(static_cast<T>(columns[n].back()));

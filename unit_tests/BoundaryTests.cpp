@@ -5,7 +5,7 @@
 #include "support/Checks.hpp"
 #include "support/HostBoxes.hpp"
 #include "support/MessageSpy.hpp"
-#include "support/PlainBoundary.hpp"
+#include "support/PlainExchange.hpp"
 
 namespace Tests {
 namespace {
@@ -14,12 +14,11 @@ using SameSum::Centering;
 using SameSum::Strategy;
 using Widths = SameSum::Widths<3>;
 
-constexpr std::array strategies{Strategy::Auto, Strategy::Coloring, Strategy::GatherSort, Strategy::PerBox};
-
 struct Problem {
   TestMesh mesh;
   Widths src;
   Widths dst;
+  std::vector<SameSum::Walls<3>> walls{};
 
   /// With holes, staggered components, uneven widths, and periods that are shorter than those.
   static Problem random(Random& random, int dimensions) {
@@ -27,8 +26,7 @@ struct Problem {
     mesh.ghosts = widths_up_to(random, 3, dimensions);
     for (int more = random.between(0, 2); more > 0; --more)
       mesh.centering.push_back(random_centering(random, dimensions));
-    mesh.boxes.resize(std::max<std::ptrdiff_t>(1, std::ssize(mesh.boxes) - random.between(0, 2)));
-    mesh.owners.resize(mesh.boxes.size());
+    mesh.make_holes(random, 2);
     return {mesh, widths_up_to(random, mesh.ghosts, dimensions), widths_up_to(random, mesh.ghosts, dimensions)};
   }
 
@@ -36,9 +34,9 @@ struct Problem {
   [[nodiscard]] BoxValues<T> run(const BoxValues<T>& old, Strategy strategy,
                                  SameSum::Op op = SameSum::ADD_DETERMINISTIC,
                                  SameSum::Transport transport = SameSum::Transport::Auto) const {
-    const auto layout = mesh.layout<Dim>();
-    const DeviceBoxes<T, Dim> boxes(layout, old, first_of<Dim>(mesh.ghosts), mesh.storage(), mesh.components());
-    SameSum::BoundaryPlan plan(Exec(), layout, {first_of<Dim>(src), first_of<Dim>(dst), strategy, transport});
+    const DeviceBoxes<T, Dim> boxes(mesh, old);
+    SameSum::BoundaryPlan plan(Exec(), boxes.layout(),
+                               {first_of<Dim>(src), first_of<Dim>(dst), {}, first_of<Dim>(walls), strategy, transport});
     SameSum::sum_boundary(Exec(), plan, boxes.field(mesh.centering), op);
     return boxes.gather();
   }
@@ -48,11 +46,13 @@ template <class T, int Dim, class Make>
 void expect_the_definition(int trials, const Make& make) {
   for (int seed = 0; seed < trials; ++seed) {
     Random random(1000 * Dim + seed);
-    const Problem problem = Problem::random(random, Dim);
+    Problem problem = Problem::random(random, Dim);
+    if (seed % 2 == 1) problem.walls = random_walls(random, problem.mesh.components());
+    if (seed % 4 == 1) problem.walls[0].high[0] = SameSum::Wall::Unset;
     const auto old = problem.mesh.filled<T>([&] { return make(random); });
-    const auto expected = plain_sum_boundary(problem.mesh, old, problem.src, problem.dst);
+    const auto expected = PlainSum{problem.src, problem.dst, problem.walls}(problem.mesh, old, problem.mesh, old);
     const auto transport = seed % 3 == 0 ? SameSum::Transport::Staged : SameSum::Transport::Auto;
-    for (const Strategy strategy : strategies)
+    for (const Strategy strategy : exchange_strategies)
       EXPECT_TRUE(same_bits(problem.run<T, Dim>(old, strategy, SameSum::ADD_DETERMINISTIC, transport), expected))
           << "seed " << seed << ", " << SameSum::to_string(strategy);
   }
@@ -60,9 +60,9 @@ void expect_the_definition(int trials, const Make& make) {
 
 double rough(Random& random) { return random.rough(); }
 
-TEST(SumBoundary, FollowsTheFixedOrderIn1D) { expect_the_definition<double, 1>(25, rough); }
-TEST(SumBoundary, FollowsTheFixedOrderIn2D) { expect_the_definition<double, 2>(25, rough); }
-TEST(SumBoundary, FollowsTheFixedOrderIn3D) { expect_the_definition<double, 3>(30, rough); }
+TEST(SumBoundary, FollowsTheFixedOrderIn1D) { expect_the_definition<double, 1>(50, rough); }
+TEST(SumBoundary, FollowsTheFixedOrderIn2D) { expect_the_definition<double, 2>(50, rough); }
+TEST(SumBoundary, FollowsTheFixedOrderIn3D) { expect_the_definition<double, 3>(50, rough); }
 
 TEST(SumBoundary, TakesEveryValueType) {
   expect_the_definition<float, 2>(4, rough);
@@ -79,6 +79,58 @@ TEST(SumBoundary, TakesEveryValueType) {
 TEST(SumBoundary, KeepsNegativeZerosAndSubnormals) {
   expect_the_definition<double, 2>(6, [](Random& random) { return random.between(0, 9) == 0 ? 0.0 : -0.0; });
   expect_the_definition<float, 2>(6, [](Random& random) { return random.rough(3) * 0x1p-135; });
+}
+
+TEST(SumBoundary, ConservesChargeWhereASeamMeetsAWall) {
+  for (const Centering centering : {Centering::cell(), Centering::node(), Centering::edge(0)}) {
+    Problem problem{TestMesh::cube(8, 4), 3, 0, {SameSum::Wall::Even}};
+    problem.mesh.periodic = {false, true, false};
+    problem.mesh.ghosts = 3;
+    problem.mesh.centering = {centering};
+    Random random(1);
+    double charge = 0;
+    const auto old = problem.mesh.filled<double>([&] {
+      const int value = random.between(0, 99);
+      charge += value;
+      return value;
+    });
+    for (const auto op : {SameSum::ADD_DETERMINISTIC, SameSum::ADD_ATOMIC}) {
+      const DeviceBoxes<double, 3> folded(problem.mesh, problem.run<double, 3>(old, Strategy::Auto, op));
+      EXPECT_EQ(SameSum::sum(Exec(), folded.field(centering)), charge);
+    }
+  }
+}
+
+template <int Dim>
+void expect_owners_values(int trials) {
+  for (int seed = 0; seed < trials; ++seed) {
+    Random random(77 * Dim + seed);
+    const Problem problem = Problem::random(random, Dim);
+    const TestMesh& mesh = problem.mesh;
+    const auto old = mesh.filled<double>([&] { return random.rough(); });
+    const auto after = [&](const auto& call) {
+      const DeviceBoxes<double, Dim> boxes(mesh, old);
+      SameSum::BoundaryPlan plan(Exec(), boxes.layout(), {.strategy = exchange_strategies[seed % 4]});
+      call(plan, boxes.field(mesh.centering));
+      return boxes.gather();
+    };
+    const auto some = first_of<Dim>(problem.dst);
+    SCOPED_TRACE(seed);
+    EXPECT_TRUE(same_bits(after([&](auto& plan, const auto& field) { SameSum::fill_boundary(Exec(), plan, field); }),
+                          plain_copy(mesh, old, mesh, old, mesh.ghosts, true)));
+    EXPECT_TRUE(
+        same_bits(after([&](auto& plan, const auto& field) { SameSum::fill_boundary(Exec(), plan, field, some); }),
+                  plain_copy(mesh, old, mesh, old, problem.dst, true)));
+    EXPECT_TRUE(
+        same_bits(after([&](auto& plan, const auto& field) { SameSum::override_sync(Exec(), plan, field, some); }),
+                  plain_copy(mesh, old, mesh, old, problem.dst)));
+  }
+}
+
+TEST(FillBoundaryAndOverrideSync, GiveEachPointItsOwnersValue) {
+  expect_owners_values<1>(12);
+  expect_owners_values<2>(20);
+  expect_owners_values<3>(20);
 }
 
 TEST(SumBoundary, IsTheSameUnderDelayedMessages) {
@@ -118,7 +170,8 @@ TEST(SumBoundary, HandlesOneLargeBoxAmongManySmallOnes) {
   Random random(5);
   const auto old = mesh.filled<double>([&] { return random.rough(); });
   const auto expected = plain_sum_boundary(mesh, old, problem.src, problem.dst);
-  for (const Strategy strategy : strategies) EXPECT_TRUE(same_bits(problem.run<double, 3>(old, strategy), expected));
+  for (const Strategy strategy : exchange_strategies)
+    EXPECT_TRUE(same_bits(problem.run<double, 3>(old, strategy), expected));
 }
 
 TEST(SumBoundary, PlansGrowWithTheSurface) {
@@ -129,7 +182,7 @@ TEST(SumBoundary, PlansGrowWithTheSurface) {
     MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     return total;
   };
-  for (const Strategy strategy : strategies) EXPECT_LT(bytes(1024, strategy), 17 * bytes(256, strategy));
+  for (const Strategy strategy : exchange_strategies) EXPECT_LT(bytes(1024, strategy), 17 * bytes(256, strategy));
 }
 
 /// Two fields of different types and centrings on one layout.

@@ -33,6 +33,16 @@ samesum_add_mpi_test(unit_3_ranks_1_thread 3 1 samesum-tests --gtest_filter=-*Hu
 samesum_add_mpi_test(unit_5_ranks_1_thread 5 1 samesum-tests --gtest_filter=-*Huge*)
 samesum_add_mpi_test(huge 1 2 samesum-tests --gtest_filter=*Huge*)
 
+if(SAMESUM_WITH_AMREX)
+  samesum_add_program(samesum-amrex-tests amrex/AdapterTests.cpp)
+  target_include_directories(samesum-amrex-tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(samesum-amrex-tests PRIVATE samesum_amrex GTest::gtest)
+  samesum_add_mpi_test(amrex_1_rank 1 2 samesum-amrex-tests)
+  if(AMReX_MPI)
+    samesum_add_mpi_test(amrex_3_ranks 3 1 samesum-amrex-tests)
+  endif()
+endif()
+
 if(SAMESUM_BUILD_EXAMPLES)
   samesum_add_mpi_test(minimal 2 1 samesum-minimal)
   set_tests_properties(minimal PROPERTIES PASS_REGULAR_EXPRESSION "ghost 0.15000000000000002, first cell 0.15000000000000002")
@@ -43,6 +53,8 @@ endif()
 if(SAMESUM_BUILD_BENCHMARKS)
   samesum_add_mpi_test(benchmarks_run 2 1 samesum-bench --benchmark_min_time=0.001
     "--case=sum_boundary cells=12 box=5 ghost=3 comps=2" "--case=deposit cells=12 box=5 order=2 moved=10"
+    "--case=fill_boundary cells=8 box=3" "--case=override_sync cells=8 box=3" "--case=parallel_add cells=8 box=3 walls=1"
+    "--case=sum_fine_to_coarse cells=8 box=4" "--case=average_down cells=8 box=4 ratio=4" "--case=reflux cells=8 box=4"
     "--case=esirkepov cells=8 ppc=1" "--case=scatter_add n=5000 bins=3000" "--case=sum n=5000 spread=9"
     "--case=dot n=99 type=f32" "--case=inclusive_scan n=5000" "--case=reduce_by_key n=5000 run=3" "--case=allreduce n=99")
 endif()

@@ -1,7 +1,7 @@
 // The same values in the memory orders of real host codes must give the same bits.
 #include "support/Checks.hpp"
-#include "support/PlainBoundary.hpp"
 #include "support/PlainDeposit.hpp"
+#include "support/PlainExchange.hpp"
 #include "support/Splines.hpp"
 
 namespace Tests {

@@ -71,6 +71,23 @@ TEST(Manners, OfWarmCalls) {
   SameSum::BoundaryPlan boundary(Exec(), layout, {.src = 2, .dst = 1});
   expect_good_manners([&] { SameSum::sum_boundary(Exec(), boundary, field); });
 
+  expect_good_manners([&] { SameSum::fill_boundary(Exec(), boundary, field); });
+
+  Random random(1);
+  TestMesh finer = mesh.refined(random, {2, 1, 1});
+  finer.make_holes(random, 9);
+  finer.centering = {SameSum::Centering::cell(), SameSum::Centering::face(0)};
+  const DeviceBoxes<double, 1> fine_boxes(finer, finer.filled<double>([] { return 1; }));
+  const auto fine = fine_boxes.field(finer.centering);
+  SameSum::TransferPlan transfer(Exec(), layout, fine_boxes.layout(), {.src = 2});
+  expect_good_manners([&] { SameSum::sum_fine_to_coarse(Exec(), transfer, field, fine.components(0, 1)); });
+  SameSum::FluxRegister<double, 1> fluxes(Exec(), layout, fine_boxes.layout());
+  expect_good_manners([&] {
+    SameSum::add_fine_flux(Exec(), fluxes, fine.components(1, 1), 0.5);
+    SameSum::reflux(Exec(), fluxes, field);
+    SameSum::average_down(Exec(), transfer, field, fine.components(0, 1));
+  });
+
   std::vector<double> centres;
   for (const int box : layout.local_boxes()) centres.insert(centres.end(), 100, layout.box(box).lo[0] + 0.3);
   const auto positions = to_device(centres);

@@ -4,15 +4,13 @@
 #include <numeric>
 #include <optional>
 
-#include "common/Random.hpp"
 #include "common/Runtime.hpp"
 #include "support/Checks.hpp"
 #include "support/HostBoxes.hpp"
+#include "support/TestMesh.hpp"
 
 namespace Tests {
 namespace {
-
-using Examples::Random;
 
 class Scan : public ::testing::Test {
   void SetUp() override {
@@ -62,13 +60,6 @@ std::vector<T> plain_reduce_by_key(const std::vector<int>& keys, const std::vect
   return results;
 }
 
-template <class T>
-std::vector<T> rough_values(Random& random, std::size_t count) {
-  std::vector<T> values(count);
-  for (T& value : values) value = static_cast<T>(random.rough(4));
-  return values;
-}
-
 std::vector<int> keys_in_runs(Random& random, std::size_t count, int least, int most) {
   std::vector<int> keys;
   for (int run = 0; keys.size() < count; ++run) keys.insert(keys.end(), random.between(least, most), run % 3);
@@ -93,7 +84,7 @@ constexpr std::array lengths{0, 1, 15, 16, 17, 257, 4095, 4096, 4097, 8192, 6553
 template <class T>
 void expect_the_documented_tree(int length) {
   Random random(length);
-  const auto values = rough_values<T>(random, length);
+  const auto values = rough_values<T>(random, length, 4);
   const auto in = to_device(values);
   const Kokkos::View<T*> out("out", length);
   SameSum::inclusive_scan(Exec(), in, out);
@@ -113,7 +104,7 @@ TEST_F(Scan, FollowsTheDocumentedTree) {
 
 TEST_F(Scan, KeepsItsGoldenBits) {
   Random random(1);
-  const auto values = to_device(rough_values<double>(random, 100000));
+  const auto values = to_device(rough_values<double>(random, 100000, 4));
   SameSum::inclusive_scan(Exec(), values, values);
   const auto sums = to_host(values);
   SameSum::Impl::Digest digest;
@@ -187,7 +178,7 @@ TEST_F(ReduceByKey, FollowsTheDocumentedTree) {
       if (length > 100000 && most < 9000) continue;
       Random random(length + most);
       const auto keys = keys_in_runs(random, length, least, most);
-      const auto values = rough_values<double>(random, length);
+      const auto values = rough_values<double>(random, length, 4);
       const auto expected = plain_reduce_by_key(keys, values, std::plus<>());
       const Kokkos::View<int*> run_keys("keys", expected.size());
       const Kokkos::View<double*> sums("sums", expected.size());
@@ -208,7 +199,7 @@ TEST_F(ReduceByKey, ALongFirstRunGivesOneBitPattern) {
   Random random(2);
   auto keys = keys_in_runs(random, 65536, 16, 16);
   std::fill_n(keys.begin(), 50000, -1);
-  const auto values = rough_values<double>(random, 65536);
+  const auto values = rough_values<double>(random, 65536, 4);
   const auto expected = plain_reduce_by_key(keys, values, std::plus<>());
   const auto key_view = to_device(keys);
   const auto value_view = to_device(values);

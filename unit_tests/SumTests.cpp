@@ -2,11 +2,11 @@
 #include <cfenv>
 #include <limits>
 
-#include "common/Random.hpp"
 #include "common/Runtime.hpp"
 #include "support/Checks.hpp"
 #include "support/ExactSum.hpp"
 #include "support/HostBoxes.hpp"
+#include "support/TestMesh.hpp"
 
 namespace Tests {
 
@@ -30,15 +30,7 @@ struct SameSum::Decomposer<Tests::Moments> {
 namespace Tests {
 namespace {
 
-using Examples::Random;
 constexpr double infinity = std::numeric_limits<double>::infinity();
-
-template <class T>
-std::vector<T> rough_values(Random& random, int count, int spread) {
-  std::vector<T> values(count);
-  for (T& value : values) value = static_cast<T>(random.rough(spread));
-  return values;
-}
 
 template <class T>
 T on_host(const Kokkos::View<T>& result) {

@@ -60,6 +60,7 @@ Cases::Request request_of(const json& given) {
   read(given, "periodic", request.periodic);
   read(given, "nodal", request.nodal);
   request.boxes = boxes_of(given);
+  request.from = boxes_of(given.value("from", json::object()));
   read(given, "src", request.src);
   read(given, "dst", request.dst);
   read(given, "order", request.order);
@@ -91,8 +92,14 @@ json in_hex(const Cases::Rows& rows) {
 
 json result_of(const Cases::Request& request) {
   const std::map<std::string, Cases::Rows (*)(const Cases::Request&)> operations{
-      {"sum_boundary", Cases::sum_boundary},  {"deposit", Cases::deposit}, {"deposit_terms", Cases::deposit_terms},
-      {"scatter_add", Cases::scatter_add},    {"sum", Cases::sum},         {"inclusive_scan", Cases::inclusive_scan},
+      {"sum_boundary", Cases::sum_boundary},
+      {"fill_boundary", Cases::fill_boundary},
+      {"parallel_add", Cases::parallel_add},
+      {"deposit", Cases::deposit},
+      {"deposit_terms", Cases::deposit_terms},
+      {"scatter_add", Cases::scatter_add},
+      {"sum", Cases::sum},
+      {"inclusive_scan", Cases::inclusive_scan},
       {"reduce_by_key", Cases::reduce_by_key}};
   if (!operations.contains(request.op)) throw std::runtime_error("SameSum has no operation '" + request.op + "'");
   json result;

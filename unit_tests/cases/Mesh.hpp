@@ -39,12 +39,16 @@ inline SameSum::Centering centering_of(const Request& request) {
   return SameSum::Centering::nodal_in(nodal[0] != 0, nodal[1] != 0, nodal[2] != 0);
 }
 
+template <class T, int Dim>
+Tests::DeviceBoxes<T, Dim> on_device(const Request& request, const Boxes& given) {
+  return {layout_of<Dim>(request, given), converted<T>(given.data), array_of<int, Dim>(given.ghost),
+          centering_of(request)};
+}
+
 template <class T, int Dim, class Operation>
 Rows on_field(const Request& request, const Operation& operation) {
-  const auto layout = layout_of<Dim>(request, request.boxes);
-  const Tests::DeviceBoxes<T, Dim> boxes(layout, converted<T>(request.boxes.data),
-                                         array_of<int, Dim>(request.boxes.ghost), centering_of(request));
-  operation(layout, boxes.field(centering_of(request)));
+  const auto boxes = on_device<T, Dim>(request, request.boxes);
+  operation(boxes.layout(), boxes.field(centering_of(request)));
   return converted<double>(boxes.gather());
 }
 

@@ -35,6 +35,7 @@ struct Request {
   Numbers periodic;
   Numbers nodal;
   Boxes boxes;
+  Boxes from;
   Numbers src;
   Numbers dst;
 
@@ -52,6 +53,8 @@ struct Request {
 };
 
 Rows sum_boundary(const Request& request);
+Rows fill_boundary(const Request& request);
+Rows parallel_add(const Request& request);
 Rows deposit(const Request& request);
 Rows deposit_terms(const Request& request);
 Rows scatter_add(const Request& request);

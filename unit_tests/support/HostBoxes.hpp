@@ -3,9 +3,14 @@
 #include <SameSum.hpp>
 #include <vector>
 
+#include "support/TestMesh.hpp"
+
 namespace Tests {
 
 using Exec = Kokkos::DefaultExecutionSpace;
+
+inline constexpr std::array exchange_strategies{SameSum::Strategy::Auto, SameSum::Strategy::Coloring,
+                                                SameSum::Strategy::GatherSort, SameSum::Strategy::PerBox};
 
 template <class T>
 Kokkos::View<T*> to_device(const std::vector<T>& values) {
@@ -43,6 +48,12 @@ class DeviceBoxes {
       boxes_.push_back(data);
     }
   }
+
+  /// Collective.
+  DeviceBoxes(const TestMesh& mesh, const BoxValues<T>& values)
+      : DeviceBoxes(mesh.layout<Dim>(), values, first_of<Dim>(mesh.ghosts), mesh.storage(), mesh.components()) {}
+
+  [[nodiscard]] const SameSum::Layout<Dim>& layout() const { return layout_; }
 
   /// Collective.
   [[nodiscard]] SameSum::Field<T, Dim> field(const SameSum::Centerings& centering) const {

@@ -1,18 +1,8 @@
 #include "support/PlainDeposit.hpp"
 
 #include <cmath>
-#include <set>
 
 namespace Tests {
-namespace {
-
-/// A product that cannot be fused into a later sum.
-double times(double a, double b) {
-  const volatile double product = a * b;
-  return product;
-}
-
-}  // namespace
 
 std::vector<double> plain_spline_weights(int order, double phase) {
   const double g = phase;
@@ -36,29 +26,11 @@ std::vector<double> plain_spline_weights(int order, double phase) {
 PlainDeposit::PlainDeposit(TestMesh mesh, std::vector<SameSum::Walls<3>> walls)
     : mesh_(std::move(mesh)), walls_(std::move(walls)), behind_walls_(mesh_.components()) {}
 
-void PlainDeposit::add_term(Index point, int component, double value) {
-  using SameSum::Wall;
-  point = mesh_.wrapped(point);
-  double sign = 1;
-  bool is_removed = false;
-  for (int d = 0; d < mesh_.dimensions; ++d) {
-    if (mesh_.periodic[d]) continue;
-    const int nodal = mesh_.centering[component].is_nodal(d) ? 1 : 0;
-    const std::int64_t low_face = mesh_.domain.lo[d];
-    const std::int64_t high_face = low_face + mesh_.cells(d);
-    const auto& walls = walls_[component];
-    while (point[d] < low_face || point[d] >= high_face + nodal) {
-      const bool is_low = point[d] < low_face;
-      const Wall wall = is_low ? walls.low[d] : walls.high[d];
-      if (wall == Wall::Drop) return behind_walls_[component].push_back(sign * value);
-      if (wall == Wall::Odd) sign = -sign;
-      point[d] = 2 * (is_low ? low_face : high_face) - (1 - nodal) - point[d];
-    }
-    if (nodal == 1 &&
-        ((point[d] == low_face && walls.low[d] == Wall::Odd) || (point[d] == high_face && walls.high[d] == Wall::Odd)))
-      is_removed = true;
-  }
-  if (!is_removed) terms_[{component, point}].push_back(sign * value);
+void PlainDeposit::add_term(const Index& point, int component, double value) {
+  const TestMesh::Landing landing = mesh_.folded(point, component, walls_[component]);
+  if (landing.fate == TestMesh::Landing::Dropped) behind_walls_[component].push_back(landing.sign * value);
+  if (landing.fate == TestMesh::Landing::Kept)
+    terms_[{component, mesh_.wrapped(landing.point)}].push_back(landing.sign * value);
 }
 
 void PlainDeposit::add_spline(int order, const SameSum::Geometry<3>& geometry, const Position& position, int component,
@@ -83,11 +55,24 @@ void PlainDeposit::add_spline(int order, const SameSum::Geometry<3>& geometry, c
                  times(times(times(weight, shape[2][k]), shape[1][j]), shape[0][i]));
 }
 
-std::vector<double> PlainDeposit::dropped(const TestMesh& mesh) const {
-  std::set<std::pair<int, Index>> covered;
-  mesh.for_each_value([&](int box, int component, const Index& point, std::size_t) {
-    if (mesh.holds(box, component, 0, point)) covered.emplace(component, mesh.wrapped(point));
+void PlainDeposit::hand_down(PlainDeposit& coarse, SameSum::Quantity quantity) {
+  const auto covered = mesh_.owners_of_points();
+  const double scale = quantity == SameSum::Quantity::Density ? 1 / mesh_.cells_in_one_of(coarse.mesh_) : 1;
+  std::erase_if(terms_, [&](const auto& entry) {
+    const auto& [where, terms] = entry;
+    if (covered.contains(where)) return false;
+    for (const auto& [over, weight] : mesh_.shares_of(where.second, coarse.mesh_, mesh_.centering[where.first])) {
+      // A weight is handed down a bit at a time, so that each product is exact.
+      for (int bit = 0; bit <= 6; ++bit)
+        if ((static_cast<int>(weight * 64) >> bit & 1) != 0)
+          for (const double term : terms) coarse.add_term(over, where.first, std::ldexp(term * scale, bit - 6));
+    }
+    return true;
   });
+}
+
+std::vector<double> PlainDeposit::dropped(const TestMesh& mesh) const {
+  const auto covered = mesh.owners_of_points();
   auto lost = behind_walls_;
   for (const auto& [where, terms] : terms_)
     if (!covered.contains(where)) lost[where.first].insert(lost[where.first].end(), terms.begin(), terms.end());
@@ -106,15 +91,6 @@ int box_near(Random& random, const TestMesh& mesh, const Index& cell, int drift)
     if (is_near) return (start + tried) % count;
   }
   return -1;
-}
-
-std::vector<SameSum::Walls<3>> random_walls(Random& random, int components) {
-  constexpr std::array rules{SameSum::Wall::Even, SameSum::Wall::Odd, SameSum::Wall::Drop};
-  std::vector<SameSum::Walls<3>> walls(components);
-  for (auto& each : walls)
-    for (auto* side : {&each.low, &each.high})
-      for (auto& wall : *side) wall = rules[random.between(0, 2)];
-  return walls;
 }
 
 }  // namespace Tests

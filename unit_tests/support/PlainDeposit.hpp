@@ -17,10 +17,13 @@ class PlainDeposit {
   /// `walls` has an entry for each component.
   PlainDeposit(TestMesh mesh, std::vector<SameSum::Walls<3>> walls);
 
-  void add_term(Index point, int component, double value);
+  void add_term(const Index& point, int component, double value);
   /// By the documented formulas.
   void add_spline(int order, const SameSum::Geometry<3>& geometry, const Position& position, int component,
                   double weight);
+
+  /// Moves the terms that are on no box.
+  void hand_down(PlainDeposit& coarse, SameSum::Quantity quantity);
 
   /// On any boxes of the same domain.
   template <class T>
@@ -49,14 +52,9 @@ std::vector<double> plain_spline_weights(int order, double phase);
 /// A box that holds a cell, or is within `drift` cells of it; negative if there is none.
 int box_near(Random& random, const TestMesh& mesh, const Index& cell, int drift);
 
-std::vector<SameSum::Walls<3>> random_walls(Random& random, int components);
-
 template <int Dim>
 SameSum::DepositOptions<Dim> options_with(const std::vector<SameSum::Walls<3>>& walls, SameSum::Strategy strategy) {
-  SameSum::DepositOptions<Dim> options{.strategy = strategy};
-  for (const auto& each : walls)
-    options.component_walls.emplace_back(first_of<Dim>(each.low), first_of<Dim>(each.high));
-  return options;
+  return {.component_walls = first_of<Dim>(walls), .strategy = strategy};
 }
 
 inline constexpr std::array deposit_strategies{SameSum::Strategy::Auto, SameSum::Strategy::Coloring,

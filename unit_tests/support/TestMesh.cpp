@@ -48,6 +48,86 @@ void TestMesh::recut(Random& random) {
   for (int& owner : owners) owner = random.between(0, 59);
 }
 
+void TestMesh::make_holes(Random& random, int most) {
+  boxes.resize(std::max<std::ptrdiff_t>(1, std::ssize(boxes) - random.between(0, most)));
+  owners.resize(boxes.size());
+}
+
+TestMesh TestMesh::refined(Random& random, const Triple& ratio) const {
+  TestMesh fine = *this;
+  for (int d = 0; d < dimensions; ++d) {
+    const int first = random.between(-50, 50);
+    const auto refine = [&](SameSum::Box<3>& box) {
+      box.lo[d] = first + (box.lo[d] - domain.lo[d]) * ratio[d];
+      box.hi[d] = first + (box.hi[d] - domain.lo[d] + 1) * ratio[d] - 1;
+    };
+    refine(fine.domain);
+    std::for_each(fine.boxes.begin(), fine.boxes.end(), refine);
+  }
+  return fine;
+}
+
+TestMesh::Landing TestMesh::folded(const Index& point, int component, const SameSum::Walls<3>& walls) const {
+  using SameSum::Wall;
+  Landing landing{point, 1, Landing::Kept};
+  for (int d = 0; d < dimensions; ++d) {
+    if (periodic[d]) continue;
+    std::int64_t& p = landing.point[d];
+    const int nodal = centering[component].is_nodal(d) ? 1 : 0;
+    const std::int64_t low_face = domain.lo[d];
+    const std::int64_t high_face = low_face + cells(d);
+    while (p < low_face || p >= high_face + nodal) {
+      const Wall wall = p < low_face ? walls.low[d] : walls.high[d];
+      if (wall == Wall::Unset && p == point[d]) break;
+      if (wall == Wall::Unset || wall == Wall::Drop) return {point, landing.sign, Landing::Dropped};
+      if (wall == Wall::Odd) landing.sign = -landing.sign;
+      p = 2 * (p < low_face ? low_face : high_face) - (1 - nodal) - p;
+    }
+    if (nodal == 1 && ((p == low_face && walls.low[d] == Wall::Odd) || (p == high_face && walls.high[d] == Wall::Odd)))
+      landing.fate = Landing::Removed;
+  }
+  return landing;
+}
+
+double TestMesh::cells_in_one_of(const TestMesh& coarse) const {
+  return static_cast<double>(points_under(coarse, {}, SameSum::Centering::cell()).size());
+}
+
+std::vector<Index> TestMesh::points_under(const TestMesh& coarse, const Index& point, SameSum::Centering shape) const {
+  std::vector<Index> points{{}};
+  for (int d = dimensions - 1; d >= 0; --d) {
+    const std::int64_t ratio = cells(d) / coarse.cells(d);
+    std::vector<Index> more;
+    for (Index each : points) {
+      for (int n = 0; n < (shape.is_nodal(d) ? 1 : ratio); ++n) {
+        each[d] = domain.lo[d] + (point[d] - coarse.domain.lo[d]) * ratio + n;
+        more.push_back(each);
+      }
+    }
+    points.swap(more);
+  }
+  return points;
+}
+
+std::vector<std::pair<Index, double>> TestMesh::shares_of(const Index& point, const TestMesh& coarse,
+                                                          SameSum::Centering shape) const {
+  std::vector<std::pair<Index, double>> shares{{{}, 1}};
+  for (int d = 0; d < dimensions; ++d) {
+    const double place = static_cast<double>(point[d] - domain.lo[d]) * static_cast<double>(coarse.cells(d)) /
+                         static_cast<double>(cells(d));
+    const double upper = shape.is_nodal(d) ? place - std::floor(place) : 0;
+    for (std::size_t n = 0, count = shares.size(); n < count; ++n) {
+      shares[n].first[d] = coarse.domain.lo[d] + static_cast<std::int64_t>(std::floor(place));
+      auto next = shares[n];
+      ++next.first[d];
+      next.second *= upper;
+      shares[n].second *= 1 - upper;
+      if (upper > 0) shares.push_back(next);
+    }
+  }
+  return shares;
+}
+
 SameSum::Centering TestMesh::storage() const {
   unsigned nodal = 0;
   for (const auto each : centering) nodal |= each.bits(dimensions);
@@ -129,6 +209,23 @@ SameSum::Widths<3> widths_up_to(Random& random, const SameSum::Widths<3>& most, 
 SameSum::Centering random_centering(Random& random, int dimensions) {
   const int bits = random.between(0, (1 << dimensions) - 1);
   return SameSum::Centering::nodal_in((bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0);
+}
+
+std::vector<SameSum::Walls<3>> random_walls(Random& random, int components) {
+  constexpr std::array rules{SameSum::Wall::Even, SameSum::Wall::Odd, SameSum::Wall::Drop};
+  std::vector<SameSum::Walls<3>> walls(components);
+  for (auto& each : walls)
+    for (auto* side : {&each.low, &each.high})
+      for (auto& wall : *side) wall = rules[random.between(0, 2)];
+  return walls;
+}
+
+Triple random_ratio(Random& random, int dimensions) {
+  Triple ratio{1, 1, 1};
+  const bool is_uniform = random.between(0, 1) == 0;
+  for (int d = 0; d < dimensions; ++d)
+    ratio[d] = d > 0 && is_uniform ? ratio[0] : std::array{2, 2, 4, d > 0 ? 1 : 2}[random.between(0, 3)];
+  return ratio;
 }
 
 }  // namespace Tests

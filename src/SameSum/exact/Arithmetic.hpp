@@ -102,4 +102,16 @@ KOKKOS_FORCEINLINE_FUNCTION double widened_in_any_mode(T value) {
   return widened(value);
 }
 
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T narrowed(double value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    float narrow;
+    asm("cvt.rn.f32.f64 %0, %1;" : "=f"(narrow) : "d"(value));
+    return narrow;
+  } else
+#endif
+    return static_cast<T>(value);
+}
+
 }  // namespace SameSum::Impl

@@ -12,8 +12,9 @@ namespace SameSum::Impl {
 
 inline constexpr int least_exponent = -1074;
 inline constexpr int number_limbs = 34;
-inline constexpr int flags_limb = number_limbs;    // holds NonFinite bits
-inline constexpr int plain_limb = flags_limb + 1;  // holds doubles, under ADD_ATOMIC
+inline constexpr int flags_limb = number_limbs;       // holds NonFinite bits
+inline constexpr int plain_limb = flags_limb + 1;     // holds doubles, under ADD_ATOMIC
+inline constexpr int fraction_limb = plain_limb + 1;  // the digit below limb 0, for shares of a finer level's sums
 
 enum NonFinite : std::uint64_t { PlusInfinity = 1, MinusInfinity = 2, NotANumber = 4 };
 

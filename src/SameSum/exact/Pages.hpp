@@ -8,7 +8,7 @@ namespace SameSum::Impl {
 
 inline constexpr int page_shift = 9;
 inline constexpr int page_points = 1 << page_shift;
-inline constexpr int account_limbs = plain_limb + 1;
+inline constexpr int account_limbs = fraction_limb + 1;
 
 /// The first piece of bad input that a kernel met.
 struct Fault {
@@ -75,6 +75,13 @@ struct Pages {
         [&](int limb, std::uint64_t digit) { return fetch_add(page_for(account, limb) + point, digit, access); });
   }
 
+  /// The same, from any thread, for a position as low as -64.
+  KOKKOS_FUNCTION void add_with_fraction(std::uint32_t account, int point, const Scaled<2>& number) const {
+    Addend<2>(number).add_from<0>([&](int limb, std::uint64_t digit) {
+      return fetch_add(page_for(account, limb < 0 ? fraction_limb : limb) + point, digit, Access::Shared);
+    });
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void add_term(std::uint32_t account, int point, double term, Access access) const {
     const Parts<double> parts(term);
     if (parts.is_finite()) {
@@ -138,9 +145,12 @@ KOKKOS_FORCEINLINE_FUNCTION T settled(T old, std::uint64_t limbs, const ForEachW
   }
   std::uint64_t flags = 0;
   if (((limbs >> flags_limb) & 1U) != 0) for_each_word(flags_limb, [&](std::uint64_t word) { flags |= word; });
-  return rounded_sum(old, limbs, flags, [&](int limb, Column& column) {
+  const auto add_digits = [&](int limb, Column& column) {
     for_each_word(limb, [&](std::uint64_t word) { column.add(word); });
-  });
+  };
+  Column fraction{0};
+  if (((limbs >> fraction_limb) & 1U) != 0) add_digits(fraction_limb, fraction);
+  return rounded_sum(old, limbs, flags, add_digits, fraction);
 }
 
 /// Returns an account's pages to zero and forgets them. All threads of the team call it, after their last read.

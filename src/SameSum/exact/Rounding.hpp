@@ -96,10 +96,10 @@ KOKKOS_FUNCTION T non_finite(std::uint64_t flags) {
 }
 
 /// `old` plus an exact sum, rounded once. Bit l of `limbs` is set if the sum may have a digit there, `add_digits(l,
-/// column)` adds that digit, and `flags` tells of its terms that were not finite.
+/// column)` adds that digit, and `flags` tells of its terms that were not finite. `fraction` lies below limb 0.
 template <class T, class AddDigits>
-KOKKOS_FORCEINLINE_FUNCTION T rounded_sum(T old, std::uint64_t limbs, std::uint64_t flags,
-                                          const AddDigits& add_digits) {
+KOKKOS_FORCEINLINE_FUNCTION T rounded_sum(T old, std::uint64_t limbs, std::uint64_t flags, const AddDigits& add_digits,
+                                          const Column& fraction = {0}) {
   const Parts<T> parts(old);
   if (flags != 0) return non_finite<T>(flags | (parts.is_finite() ? 0 : parts.flag()));
   if (!parts.is_finite()) return old;
@@ -108,7 +108,9 @@ KOKKOS_FORCEINLINE_FUNCTION T rounded_sum(T old, std::uint64_t limbs, std::uint6
   std::uint64_t pending = limbs & ((std::uint64_t{1} << number_limbs) - 1);
   if (!parts.is_zero()) pending |= std::uint64_t{3} << own.first;
   LeadingDigits leading;
-  std::int64_t carry = 0;
+  leading.push(-1, fraction.digit);
+  std::int64_t carry = fraction.carry;
+  if (carry != 0) pending |= 1U;
   while (pending != 0) {
     const int limb = lowest_set_bit(pending);
     Column column{limb == own.first ? own.digit[0] : limb == own.first + 1 ? own.digit[1] : 0};

@@ -65,7 +65,7 @@ void run_move_on_host(const Bound<T>& bound, const Move& move, int component, bo
   } else {
     const Strided<T> to = bound.block_at(move.to, component);
     for (std::uint32_t n = 0; n < bound.elements_of(move); ++n)
-      to[bound.element_of(move, n)] = after(Action::Clear, T{}, T{});
+      to[bound.element_of(move, n)] = after(move.action, T{}, T{});
   }
 }
 

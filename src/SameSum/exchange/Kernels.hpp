@@ -39,8 +39,10 @@ struct Bound {
   KOKKOS_FORCEINLINE_FUNCTION Block block_at(const Place& place, int component) const {
     Block block;
     if (place.holder >= 0) {
-      const Patch patch = operand.patches[place.holder];
-      block = {static_cast<T*>(patch.origin) + (operand.first_component + component) * patch.component_stride,
+      const bool gives = place.holder >= source_bit;
+      const Patch patch = (gives ? operand.from.patches : operand.to.patches)[place.holder & ~source_bit];
+      const int first_component = gives ? operand.from.first_component : operand.to.first_component;
+      block = {static_cast<T*>(patch.origin) + (first_component + component) * patch.component_stride,
                {static_cast<Offset>(patch.stride[0]), static_cast<Offset>(patch.stride[1]),
                 static_cast<Offset>(patch.stride[2])}};
     } else {
@@ -74,7 +76,8 @@ struct Bound {
 
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T after(Action action, T old, T term) {
-  return action == Action::Add ? ieee_add(old, term) : action == Action::Copy ? term : static_cast<T>(-T{});
+  if (action == Action::Add) return ieee_add(old, term);
+  return action == Action::Copy ? term : action == Action::Zero ? T{} : static_cast<T>(-T{});
 }
 
 /// A point has one writer in a pass, so an atomic add gives the same bits as a plain one, and on CUDA it spares the

@@ -1,5 +1,6 @@
 #include "SameSum/exchange/LoadedProgram.hpp"
 
+#include "SameSum/exchange/DeriveKernel.hpp"
 #include "SameSum/exchange/HostKernels.hpp"
 #include "SameSum/exchange/Kernels.hpp"
 
@@ -7,13 +8,14 @@ namespace SameSum::Impl {
 
 template <class Exec>
 LoadedProgram<Exec>::LoadedProgram(const Exec& exec, Program program)
-    : passes_(std::move(program.passes)), sections_(std::move(program.sections)) {
+    : passes_(std::move(program.passes)), sections_(std::move(program.sections)), footprint_(program.footprint) {
   moves_.adopt(exec, std::move(program.moves));
   chunks_.adopt(exec, std::move(program.chunks));
   tiles_.adopt(exec, std::move(program.tiles));
   terms_.adopt(exec, std::move(program.terms));
   parcels_.adopt(exec, std::move(program.parcels));
-  exec.fence("SameSum::BoundaryPlan (any instance may use the new tables)");
+  derivations_.adopt(exec, std::move(program.derivations));
+  exec.fence("SameSum::exchange (any instance may use the new tables)");
 }
 
 template <class Exec>
@@ -24,7 +26,17 @@ void LoadedProgram<Exec>::launch(const Exec& exec, const Pass& pass, const Opera
   const char* label = pass.stage == Pass::Packing ? "SameSum::exchange::pack" : "SameSum::exchange::add";
   const Bound<T> bound{operand, moves_.data(), terms_.data(), parcels_.data(), section_offsets, buffer};
   const std::int64_t count = pass.last - pass.first;
-  if (pass.over_tiles) {
+  if (pass.kind == Pass::Derivations) {
+    const RunDerivations<T> derive{
+        bound,         footprint_, derivations_.data(), chunks_.data() + pass.first, static_cast<std::uint32_t>(count),
+        pass.is_atomic};
+    if constexpr (runs_on_host<Exec>) {
+      return for_each_team<1>("SameSum::exchange::derive", exec, count * operand.components, derive);
+    } else {
+      return for_each_index("SameSum::exchange::derive", exec, count * operand.components * derive.threads, derive);
+    }
+  }
+  if (pass.kind == Pass::Tiles) {
     const Tile* tiles = tiles_.data() + pass.first;
     if constexpr (runs_on_host<Exec>) {
       for_each_worker(label, exec, [=](int worker, int workers) {
@@ -37,10 +49,10 @@ void LoadedProgram<Exec>::launch(const Exec& exec, const Pass& pass, const Opera
     return;
   }
   const auto run_chunks = [&]<bool IsAtomic, class Offset>(std::bool_constant<IsAtomic> /*unused*/, Offset /*unused*/) {
-    const Bound<T, Offset> narrowed{operand, bound.moves, bound.terms, bound.parcels, section_offsets, buffer};
+    const Bound<T, Offset> sized{operand, bound.moves, bound.terms, bound.parcels, section_offsets, buffer};
     for_each_index(
         label, exec, count * operand.components * chunk_threads,
-        RunChunks<T, Offset, IsAtomic>{narrowed, chunks_.data() + pass.first, static_cast<std::uint32_t>(count)});
+        RunChunks<T, Offset, IsAtomic>{sized, chunks_.data() + pass.first, static_cast<std::uint32_t>(count)});
   };
   if constexpr (!runs_on_host<Exec>) {
     if (pass.is_atomic)

@@ -17,7 +17,7 @@ class LoadedProgram {
 
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
   [[nodiscard]] std::size_t bytes() const {
-    return moves_.bytes() + chunks_.bytes() + tiles_.bytes() + terms_.bytes() + parcels_.bytes();
+    return moves_.bytes() + chunks_.bytes() + tiles_.bytes() + terms_.bytes() + parcels_.bytes() + derivations_.bytes();
   }
 
  private:
@@ -27,11 +27,13 @@ class LoadedProgram {
 
   std::vector<Pass> passes_;
   std::vector<Section> sections_;
+  Footprint footprint_;
   Table<Move, Exec> moves_;
   Table<Chunk, Exec> chunks_;
   Table<Tile, Exec> tiles_;
   Table<Place, Exec> terms_;
   Table<Parcel, Exec> parcels_;
+  Table<Derivation, Exec> derivations_;
 };
 
 }  // namespace SameSum::Impl

@@ -23,6 +23,19 @@ Move part_of(const Move& move, const Region& part) {
   return piece;
 }
 
+Derivation part_of(const Derivation& whole, const Region& part, const Footprint& footprint) {
+  Derivation piece = whole;
+  piece.move = part_of(whole.move, part);
+  for (int d = 0; d < 3; ++d) {
+    const int axis = footprint.axis_of[d];
+    const std::int32_t moved = (piece.move.to.at[axis] - whole.move.to.at[axis]) * whole.step[axis];
+    piece.move.from.at[axis] = whole.move.from.at[axis] + moved;
+    piece.least[d] -= moved;
+    piece.most[d] -= moved;
+  }
+  return piece;
+}
+
 /// Visits slices of at most `most` points, cut along the slowest axes.
 template <class Visit>
 void for_each_slice(const Region& region, std::int64_t most, const Visit& visit) {
@@ -48,13 +61,27 @@ class Compiler {
  public:
   Compiler(Schedule schedule, bool for_host) : schedule_(std::move(schedule)), for_host_(for_host) {}
 
-  /// Every transfer at once.
-  void atomic() {
+  /// These come first in their stages.
+  void derive(bool is_atomic) {
+    auto& derived = schedule_.parcels.derived;
+    const auto& sections = schedule_.parcels.sections;
+    // Direct terms share the launch that packs, unless a message would wait for them.
+    if (std::none_of(sections.begin(), sections.end(), [](const Section& s) { return s.kind == Section::Send; }) &&
+        schedule_.parcels.packing.empty()) {
+      derived.insert(derived.end(), schedule_.direct.begin(), schedule_.direct.end());
+      schedule_.direct.clear();
+    }
+    add_derivations(Pass::Packing, derived, is_atomic);
+    add_derivations(Pass::BeforeMessages, schedule_.direct, is_atomic);
+  }
+
+  void all_at_once(bool is_atomic) {
     std::array<std::vector<Move>, 2> moves;
     for (int box = 0; box < schedule_.box_count(); ++box)
       for (const Transfer& transfer : schedule_.transfers_to(box))
         if (!transfer.is_own) moves[transfer.is_remote ? 1 : 0].push_back(add_of(box, transfer, transfer.region));
-    for (const bool is_remote : {false, true}) add_disjoint_pass(stage_of(is_remote), moves[is_remote ? 1 : 0], true);
+    for (const bool is_remote : {false, true})
+      add_disjoint_pass(stage_of(is_remote), moves[is_remote ? 1 : 0], is_atomic);
   }
 
   /// A step's colour is one more than the highest among the earlier steps that it overlaps, which keeps the order.
@@ -133,16 +160,19 @@ class Compiler {
       const auto first = program_.tiles.size();
       for (const Slab& slab : slabs)
         if (std::get<0>(slab.turn) == is_remote) add_tile({moves.data() + slab.first, slab.last - slab.first});
-      add_pass(stage_of(is_remote), true, false, first, program_.tiles.size());
+      add_pass(stage_of(is_remote), Pass::Tiles, false, first, program_.tiles.size());
     }
   }
 
-  Program finish() && {
+  Program finish(const char* call) && {
     add_disjoint_pass(Pass::Packing, schedule_.parcels.packing);
+    add_disjoint_pass(Pass::BeforeMessages, schedule_.zeroing);
     add_tile({});
     constexpr std::size_t most = std::numeric_limits<std::int32_t>::max();
-    if (std::max({program_.moves.size(), program_.terms.size(), schedule_.parcels.list.size()}) > most)
-      fail("BoundaryPlan", "this rank's boxes have over 2^31 overlaps; use more ranks or larger boxes");
+    if (std::max({program_.moves.size(), program_.terms.size(), program_.derivations.size(),
+                  schedule_.parcels.list.size()}) > most)
+      fail(call, "this rank's boxes have over 2^31 overlaps; use more ranks or larger boxes");
+    program_.footprint = schedule_.footprint;
     program_.parcels = std::move(schedule_.parcels.list);
     program_.sections = std::move(schedule_.parcels.sections);
     return std::move(program_);
@@ -152,8 +182,8 @@ class Compiler {
   static constexpr std::int64_t device_move_points = 1 << 20;  // so that kernels can count scalars in 32 bits
   static constexpr std::int64_t host_move_points = 1 << 13;    // small enough to share evenly among threads
 
-  static Move add_of(int box, const Transfer& transfer, const Region& part) {
-    return move_of(Action::Add, place_in(box, part.lo), transfer.source_of(part), part);
+  [[nodiscard]] Move add_of(int box, const Transfer& transfer, const Region& part) const {
+    return move_of(schedule_.action, place_in(box, part.lo), transfer.source_of(part), part);
   }
 
   Move sum_of(int box, const Region& segment, std::span<const Transfer* const> terms) {
@@ -169,7 +199,8 @@ class Compiler {
     const auto transfers = schedule_.transfers_to(box);
     std::vector<std::pair<const Transfer*, Move>> late_own;
     steps_.clear();
-    if (std::any_of(transfers.begin() + 1, transfers.end(), [](const Transfer& t) { return t.is_own; })) {
+    if (!transfers.empty() &&
+        std::any_of(transfers.begin() + 1, transfers.end(), [](const Transfer& t) { return t.is_own; })) {
       cutter_.cut(transfers, [&](const Region& segment, std::span<const Transfer* const> terms) {
         const auto own = std::find_if(terms.begin(), terms.end(), [](auto* term) { return term->is_own; });
         if (own - terms.begin() < 2) return;
@@ -206,10 +237,10 @@ class Compiler {
     for (const Move& move : moves) cost_ += 32 + std::int64_t{move.extent[0] + 8} * move.extent[1] * move.extent[2];
   }
 
-  void add_pass(Pass::Stage stage, bool over_tiles, bool is_atomic, std::size_t first, std::size_t last) {
+  void add_pass(Pass::Stage stage, Pass::Kind kind, bool is_atomic, std::size_t first, std::size_t last) {
     if (last > first)
       program_.passes.push_back(
-          {stage, over_tiles, is_atomic, static_cast<std::int64_t>(first), static_cast<std::int64_t>(last)});
+          {stage, kind, is_atomic, static_cast<std::int64_t>(first), static_cast<std::int64_t>(last)});
   }
 
   /// The chunks of a warp are of one kind, so that its threads take the same branches.
@@ -239,7 +270,21 @@ class Compiler {
     }
     for (auto& group : waiting)
       if (!group.empty()) fill_warp(group);
-    add_pass(stage, false, is_atomic, first, chunks.size());
+    add_pass(stage, Pass::Moves, is_atomic, first, chunks.size());
+  }
+
+  void add_derivations(Pass::Stage stage, const std::vector<Derivation>& list, bool is_atomic) {
+    const auto first = program_.chunks.size();
+    for (const Derivation& whole : list) {
+      for_each_slice(
+          target_of(whole.move), for_host_ ? host_move_points / 4 : device_move_points, [&](const Region& slice) {
+            const auto number = static_cast<std::int32_t>(program_.derivations.size());
+            program_.derivations.push_back(part_of(whole, slice, schedule_.footprint));
+            for (std::uint32_t point = 0; point < (for_host_ ? 1 : slice.points()); point += derived_chunk_points)
+              program_.chunks.push_back({number, point, 1});
+          });
+    }
+    add_pass(stage, Pass::Derivations, is_atomic, first, program_.chunks.size());
   }
 
   /// For moves that can all run at once.
@@ -252,7 +297,7 @@ class Compiler {
     if (!for_host_) return add_chunked_pass(stage, slices, is_atomic);
     const auto first = program_.tiles.size();
     for (const Move& slice : slices) add_tile({&slice, 1});
-    add_pass(stage, true, is_atomic, first, program_.tiles.size());
+    add_pass(stage, Pass::Tiles, is_atomic, first, program_.tiles.size());
   }
 
   Schedule schedule_;
@@ -265,11 +310,14 @@ class Compiler {
 
 }  // namespace
 
-Program compile(Schedule schedule, Op op, Strategy strategy, bool for_host) {
+Program compile(const char* call, Schedule schedule, Op op, Strategy strategy, bool for_host) {
   if (strategy == Strategy::Auto) strategy = for_host ? Strategy::PerBox : Strategy::GatherSort;
+  const bool copies = schedule.action == Action::Copy;
+  const bool is_atomic = op == ADD_ATOMIC && !copies;
   Compiler compiler(std::move(schedule), for_host);
-  if (op == ADD_ATOMIC) {
-    compiler.atomic();
+  compiler.derive(is_atomic);
+  if (is_atomic || (copies && strategy != Strategy::PerBox)) {
+    compiler.all_at_once(is_atomic);
   } else if (strategy == Strategy::Coloring) {
     compiler.coloring();
   } else if (strategy == Strategy::GatherSort) {
@@ -277,7 +325,7 @@ Program compile(Schedule schedule, Op op, Strategy strategy, bool for_host) {
   } else {
     compiler.per_box();
   }
-  return std::move(compiler).finish();
+  return std::move(compiler).finish(call);
 }
 
 }  // namespace SameSum::Impl

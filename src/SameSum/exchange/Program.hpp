@@ -7,11 +7,12 @@
 
 namespace SameSum::Impl {
 
-/// One kernel launch, over a range of chunks or of tiles.
+/// One kernel launch, over a range of tiles, or of the chunks of moves or derivations.
 struct Pass {
   enum Stage { Packing, BeforeMessages, AfterMessages };
+  enum Kind { Tiles, Moves, Derivations };
   Stage stage;
-  bool over_tiles;
+  Kind kind;
   bool is_atomic;
   std::int64_t first;
   std::int64_t last;
@@ -24,10 +25,12 @@ struct Program {
   std::vector<Chunk> chunks;
   std::vector<Tile> tiles;  // with one more at the end, for its cost_before
   std::vector<Place> terms;
+  std::vector<Derivation> derivations;
+  Footprint footprint{};
   std::vector<Parcel> parcels;
   std::vector<Section> sections;
 };
 
-Program compile(Schedule schedule, Op op, Strategy strategy, bool for_host);
+Program compile(const char* call, Schedule schedule, Op op, Strategy strategy, bool for_host);
 
 }  // namespace SameSum::Impl

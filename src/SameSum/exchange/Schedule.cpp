@@ -3,8 +3,6 @@
 #include <map>
 #include <tuple>
 
-#include "SameSum/geometry/Owners.hpp"
-
 namespace SameSum::Impl {
 
 Place Parcels::add(int section, const Region& shape) {
@@ -22,46 +20,36 @@ Place Parcels::add_filled(int section, const Region& shape, const Place& source)
 
 namespace {
 
-/// A periodic image of a box, by its valid points.
-struct Image {
-  int box;
-  Region valid;
-};
-
-class BoundaryScheduler {
+class Scheduler {
  public:
-  BoundaryScheduler(const LayoutData& layout, const Margin& src, const Margin& dst, unsigned nodal,
-                    const AxisOrder& order)
-      : layout_(layout), src_(src), dst_(dst), nodal_(nodal), order_(order) {
-    for (int d = 0; d < 3; ++d)
-      reach_.low[d] = reach_.high[d] =
-          std::max(src.low[d] + dst.high[d], src.high[d] + dst.low[d]) + nodal_extra(nodal)[d];
+  Scheduler(Rule& rule, const AxisOrder& order, Op op) : rule_(rule), order_(order), op_(op) {
+    schedule_.action = rule.action;
+    schedule_.footprint = rule.footprint;
+    for (int axis = 0; axis < 3; ++axis) schedule_.footprint.axis_of[order[axis]] = axis;
   }
 
   Schedule build() && {
-    schedule_.transfers.reserve(layout_.local_boxes.size() * 28);
-    for (const int box : layout_.local_boxes) {
-      find_neighbors(box);
-      list_terms(box);
-      list_sends(box);
-    }
-    pack_sends();
+    const Rule::End& to = rule_.to;
+    schedule_.transfers.reserve(to.layout.local_boxes.size() * 28);
+    for (const int box : to.layout.local_boxes)
+      for (int holder = box * to.parts; holder < (box + 1) * to.parts; ++holder) receive(holder);
+    // A message holds its parcels in the order in which the receiver lists them.
+    for (const int box : remote_receivers())
+      for (int holder = box * to.parts; holder < (box + 1) * to.parts; ++holder) send(holder);
     return std::move(schedule_);
   }
 
  private:
-  /// The part of a local box that a box on another rank needs.
-  struct Send {
-    int to_box;
-    Index3 corner;  // of the sender's image, as the receiver sees it
-    int from_box;
-    Region region;
-  };
+  /// Negative for a holder on another rank.
+  static int local_number(const Rule::End& end, int holder) {
+    return end.layout.local_index[holder / end.parts] * end.parts + holder % end.parts;
+  }
+  static int owner_of(const Rule::End& end, int holder) { return end.layout.owners[holder / end.parts]; }
 
-  [[nodiscard]] Region valid_of(int box) const { return layout_.boxes[box].with_nodes(nodal_); }
   [[nodiscard]] Index3 in_memory_order(const Index3& i) const { return {i[order_[0]], i[order_[1]], i[order_[2]]}; }
-  [[nodiscard]] Region seen_from(const Region& box, const Region& part) const {
-    return {in_memory_order(minus(part.lo, box.lo)), in_memory_order(minus(part.hi, box.lo))};
+  [[nodiscard]] Region in_memory_order(const Region& r) const { return {in_memory_order(r.lo), in_memory_order(r.hi)}; }
+  [[nodiscard]] Place source_of(const Contribution& term) const {
+    return place_in(local_number(rule_.from, term.from) | source_bit, in_memory_order(term.anchor));
   }
 
   int section_for(Section::Kind kind, int rank) {
@@ -71,83 +59,111 @@ class BoundaryScheduler {
     return entry->second;
   }
 
-  void find_neighbors(int box) {
-    neighbors_.clear();
-    layout_.for_each_image(layout_.boxes[box].grown(reach_), [&](int other, const Index3& shift) {
-      neighbors_.push_back({other, valid_of(other).shifted(shift)});
-    });
-    std::sort(neighbors_.begin(), neighbors_.end(),
-              [](const Image& a, const Image& b) { return turn_of(a.valid.lo) < turn_of(b.valid.lo); });
+  void find_terms(int holder) {
+    found_.clear();
+    rule_.list_terms(holder, found_);
+    terms_.clear();
+    for (const Contribution& term : found_) terms_.push_back(&term);
+    std::sort(terms_.begin(), terms_.end(),
+              [](const Contribution* a, const Contribution* b) { return std::tie(a->turn, a) < std::tie(b->turn, b); });
   }
 
-  void list_terms(int box) {
-    const Region valid = valid_of(box);
-    const Region written = valid.grown(dst_);
-    ghost_terms_.clear();
-    for (const Image& image : neighbors_) {
-      const bool is_own = image.valid.lo == valid.lo;
-      const Region overlap = is_own ? written : image.valid.grown(src_).clipped(written);
-      if (overlap.empty()) continue;
-
-      const int local = layout_.local_index[image.box];
-      Transfer whole{seen_from(valid, overlap), {}, is_own, local < 0};
-      whole.from = whole.is_remote
-                       ? schedule_.parcels.add(section_for(Section::Receive, layout_.owners[image.box]), whole.region)
-                       : place_in(local, seen_from(image.valid, overlap).lo);
-      const auto term_for = [&](const Region& part) {
-        Transfer term = whole;
-        term.region = seen_from(valid, part);
-        term.from = whole.source_of(term.region);
-        const bool is_overwritten = !is_own && !whole.is_remote && part.meets(image.valid.grown(dst_));
-        if (is_overwritten) term.from = schedule_.parcels.add_filled(Parcels::saved_section, term.region, term.from);
-        return term;
-      };
-      if (overlap.meets(image.valid)) schedule_.transfers.push_back(term_for(overlap.clipped(image.valid)));
-      for_each_outside(overlap, image.valid, [&](const Region& part) { ghost_terms_.push_back(term_for(part)); });
+  [[nodiscard]] Derivation derivation_of(const Contribution& term, Action action, const Place& to) const {
+    const Region shape = in_memory_order(term.region);
+    const Region offsets = offsets_of(rule_.footprint);
+    const Region readable = term.readable.relative_to(term.anchor);
+    Derivation derivation{move_of(action, to, source_of(term), shape), {}, {}, {}, term.is_negated ? -1 : 1, true};
+    for (int d = 0; d < 3; ++d) {
+      derivation.step[d] = static_cast<std::int32_t>(term.step[order_[d]]);
+      derivation.least[d] = static_cast<std::int32_t>(readable.lo[d]);
+      derivation.most[d] = static_cast<std::int32_t>(readable.hi[d]);
+      const std::int64_t last_anchor = term.step[d] * (term.region.extent(d) - 1);
+      derivation.is_flat &= rule_.footprint.slope[d] == 0 && std::min<std::int64_t>(0, last_anchor) >= readable.lo[d] &&
+                            std::max<std::int64_t>(0, last_anchor) + offsets.hi[d] <= readable.hi[d];
     }
-    schedule_.transfers.insert(schedule_.transfers.end(), ghost_terms_.begin(), ghost_terms_.end());
+    return derivation;
+  }
+
+  Place parcel_of(const Contribution& term, int section) {
+    Parcels& parcels = schedule_.parcels;
+    if (!term.is_derived) return parcels.add_filled(section, in_memory_order(term.region), source_of(term));
+    const Place parcel = parcels.add(section, in_memory_order(term.region));
+    parcels.derived.push_back(derivation_of(term, Action::Copy, parcel));
+    return parcel;
+  }
+
+  /// Whether nothing but the old value precedes term n at any of its points.
+  [[nodiscard]] bool comes_first(std::size_t n) const {
+    constexpr std::size_t most_compared = 256;
+    const auto meets = [&](const Contribution* earlier) { return earlier->region.meets(terms_[n]->region); };
+    return rule_.action == Action::Copy ||
+           (n < most_compared && std::none_of(terms_.begin(), terms_.begin() + static_cast<std::ptrdiff_t>(n), meets));
+  }
+
+  void receive(int holder) {
+    find_terms(holder);
+    const int local = local_number(rule_.to, holder);
+    const bool is_in_place =
+        std::any_of(terms_.begin(), terms_.end(), [](const Contribution* term) { return term->is_own; });
+    if (!is_in_place && rule_.action == Action::Add && !terms_.empty()) {
+      Region all = terms_.front()->region;
+      for (const Contribution* term : terms_) all = all.joined(term->region);
+      schedule_.transfers.push_back({in_memory_order(all), place_in(local, in_memory_order(all.lo)), true, false});
+    }
+    for (std::size_t n = 0; n < terms_.size(); ++n) {
+      const Contribution& term = *terms_[n];
+      Transfer transfer{in_memory_order(term.region), {}, term.is_own, local_number(rule_.from, term.from) < 0};
+      if (transfer.is_remote) {
+        transfer.from =
+            schedule_.parcels.add(section_for(Section::Receive, owner_of(rule_.from, term.from)), transfer.region);
+      } else if (term.is_derived && (op_ == ADD_ATOMIC || (!is_in_place && comes_first(n)))) {
+        schedule_.direct.push_back(derivation_of(term, rule_.action, place_in(local, transfer.region.lo)));
+        continue;
+      } else {
+        transfer.from =
+            term.is_derived || term.is_overwritten ? parcel_of(term, Parcels::saved_section) : source_of(term);
+      }
+      schedule_.transfers.push_back(transfer);
+    }
     schedule_.first_transfer.push_back(schedule_.transfers.size());
-    schedule_.corners.push_back(in_memory_order(valid.lo));
-  }
-
-  void list_sends(int box) {
-    const Region valid = valid_of(box);
-    for (const Image& image : neighbors_) {
-      if (layout_.local_index[image.box] >= 0) continue;
-      const Region overlap = valid.grown(src_).clipped(image.valid.grown(dst_));
-      if (!overlap.empty())
-        sends_.push_back({image.box, minus(valid.lo, image.valid.lo), box, seen_from(valid, overlap)});
+    schedule_.corners.push_back(in_memory_order(rule_.to.layout.boxes[holder / rule_.to.parts].lo));
+    for (const Region& part : rule_.zeroed(holder)) {
+      const Place here = place_in(local, in_memory_order(part.lo));
+      schedule_.zeroing.push_back(move_of(Action::Zero, here, here, in_memory_order(part)));
     }
   }
 
-  /// A message holds its parcels in the order in which the receiver lists them.
-  void pack_sends() {
-    std::sort(sends_.begin(), sends_.end(), [](const Send& a, const Send& b) {
-      return std::pair(a.to_box, turn_of(a.corner)) < std::pair(b.to_box, turn_of(b.corner));
-    });
-    for (const Send& send : sends_)
-      schedule_.parcels.add_filled(section_for(Section::Send, layout_.owners[send.to_box]), send.region,
-                                   place_in(layout_.local_index[send.from_box], send.region.lo));
+  [[nodiscard]] std::vector<int> remote_receivers() const {
+    const LayoutData& layout = rule_.to.layout;
+    std::vector<int> boxes;
+    if (layout.local_boxes.size() == layout.boxes.size()) return boxes;
+    for (const int box : rule_.from.layout.local_boxes)
+      layout.for_each_image(rule_.around(box), [&](int other, const Index3& /*shift*/) {
+        if (layout.local_index[other] < 0) boxes.push_back(other);
+      });
+    std::sort(boxes.begin(), boxes.end());
+    boxes.erase(std::unique(boxes.begin(), boxes.end()), boxes.end());
+    return boxes;
   }
 
-  const LayoutData& layout_;
-  Margin src_;
-  Margin dst_;
-  Margin reach_;
-  unsigned nodal_;
+  void send(int holder) {
+    find_terms(holder);
+    for (const Contribution* term : terms_)
+      if (local_number(rule_.from, term->from) >= 0)
+        parcel_of(*term, section_for(Section::Send, owner_of(rule_.to, holder)));
+  }
+
+  Rule& rule_;
   AxisOrder order_;
+  Op op_;
   Schedule schedule_;
   std::map<std::pair<Section::Kind, int>, int> sections_;
-  std::vector<Image> neighbors_;
-  std::vector<Transfer> ghost_terms_;
-  std::vector<Send> sends_;
+  std::vector<Contribution> found_;
+  std::vector<const Contribution*> terms_;  // in turn
 };
 
 }  // namespace
 
-Schedule boundary_schedule(const LayoutData& layout, const Margin& src, const Margin& dst, unsigned nodal,
-                           const AxisOrder& order) {
-  return BoundaryScheduler(layout, src, dst, nodal, order).build();
-}
+Schedule schedule_of(Rule& rule, const AxisOrder& order, Op op) { return Scheduler(rule, order, op).build(); }
 
 }  // namespace SameSum::Impl

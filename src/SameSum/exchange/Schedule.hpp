@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "SameSum/exchange/Places.hpp"
-#include "SameSum/geometry/LayoutData.hpp"
+#include "SameSum/exchange/Rule.hpp"
+#include "SameSum/support/Choices.hpp"
 
 namespace SameSum::Impl {
 
@@ -46,9 +46,10 @@ struct Parcels {
   std::vector<Section> sections{{Section::Saved, 0, 0}};
   std::vector<Parcel> list;
   std::vector<Move> packing;
+  std::vector<Derivation> derived;
 };
 
-/// Every term that this rank's boxes receive, in the order of their addition. All strategies start from it.
+/// Every term that this rank's holders receive, in the order of their addition. All strategies start from it.
 struct Schedule {
   [[nodiscard]] int box_count() const { return static_cast<int>(corners.size()); }
   [[nodiscard]] std::span<const Transfer> transfers_to(int box) const {
@@ -59,6 +60,10 @@ struct Schedule {
   std::vector<std::size_t> first_transfer{0};
   std::vector<Index3> corners;  // of the local boxes, in memory order
   Parcels parcels;
+  Action action = Action::Add;  // of the transfers
+  std::vector<Move> zeroing;
+  Footprint footprint{};
+  std::vector<Derivation> direct;  // these skip the buffer, and precede the transfers
 };
 
 inline Place place_in(int holder, const Index3& at) {
@@ -71,8 +76,7 @@ inline Move move_of(Action action, const Place& to, const Place& from, const Reg
   return {to, from, {extent(0), extent(1), extent(2)}, action};
 }
 
-/// The schedule of sum_boundary. It needs no communication, since every rank knows all the boxes.
-Schedule boundary_schedule(const LayoutData& layout, const Margin& src, const Margin& dst, unsigned nodal,
-                           const AxisOrder& order);
+/// It needs no communication, since every rank knows all the boxes. Under ADD_ATOMIC, direct terms may overlap.
+Schedule schedule_of(Rule& rule, const AxisOrder& order, Op op);
 
 }  // namespace SameSum::Impl

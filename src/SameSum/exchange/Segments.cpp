@@ -52,6 +52,7 @@ std::optional<Plane> plane_near_middle(const Region& region, std::span<const Tra
 }  // namespace
 
 void SegmentCutter::cut(std::span<const Transfer> transfers, const Visit& visit) {
+  if (transfers.empty()) return;
   stack_.clear();
   Region bounds = transfers.front().region;
   for (const Transfer& transfer : transfers) {

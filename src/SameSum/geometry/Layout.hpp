@@ -17,6 +17,16 @@ class Layout {
       : data_(std::make_shared<const Impl::LayoutData>(comm, Dim, Impl::region_of(domain), Impl::padded(periodic),
                                                        regions_of(boxes), owners)) {}
 
+  /// Collective, for a host that holds no list of all boxes: each rank gives its own. They are numbered by rank, and
+  /// then in the order given.
+  static Layout from_local_boxes(MPI_Comm comm, const Box<Dim>& domain, const std::array<bool, Dim>& periodic,
+                                 const std::vector<Box<Dim>>& own_boxes) {
+    const auto all = Impl::gather_boxes(comm, regions_of(own_boxes));
+    std::vector<Box<Dim>> boxes(all.boxes.size());
+    std::transform(all.boxes.begin(), all.boxes.end(), boxes.begin(), box_of);
+    return {comm, domain, periodic, boxes, all.owners};
+  }
+
   // A move copies, so that no Layout is ever empty.
   Layout(const Layout&) = default;
   Layout& operator=(const Layout&) = default;

@@ -7,6 +7,8 @@ namespace SameSum::Impl {
 namespace {
 
 constexpr const char* layout_call = "Layout";
+constexpr std::int64_t max_boxes = 1 << 27;  // so that the sides of all boxes can be numbered in 30 bits
+constexpr const char* too_many_boxes = "the boxes are past the limit of 2^27; use larger ones";
 
 std::string name_of_box(const LayoutData& layout, std::size_t box) {
   return text("box ", box, " ", describe(layout.boxes[box], layout.dimensions));
@@ -15,6 +17,7 @@ std::string name_of_box(const LayoutData& layout, std::size_t box) {
 void check_each_box(const LayoutData& layout) {
   const std::string domain = describe(layout.domain, layout.dimensions);
   if (layout.domain.empty()) fail(layout_call, "the domain ", domain, " is inverted; give its low corner first");
+  if (std::ssize(layout.boxes) > max_boxes) fail(layout_call, too_many_boxes);
   if (layout.owners.size() != layout.boxes.size())
     fail(layout_call, layout.boxes.size(), " boxes have ", layout.owners.size(), " owners; give one rank for each box");
   for (std::size_t b = 0; b < layout.boxes.size(); ++b) {
@@ -69,17 +72,51 @@ LayoutData::LayoutData(MPI_Comm original, int dimension_count, const Region& cel
   });
 }
 
-void LayoutData::require_few_images(const char* call, const Index3& distance) const {
+Region LayoutData::between_walls(Region cells) const {
+  for (int d = 0; d < 3; ++d) {
+    if (period[d] != 0) continue;
+    cells.lo[d] = std::max(cells.lo[d], domain.lo[d]);
+    cells.hi[d] = std::min(cells.hi[d], domain.hi[d]);
+  }
+  return cells;
+}
+
+void LayoutData::require_few_images(const char* call, const Index3& distance, bool has_mirrors) const {
   double images = 1;
-  for (int d = 0; d < 3; ++d)
-    if (period[d] > 0) images *= static_cast<double>(1 + 2 * floor_divide(distance[d], period[d]));
+  for (int d = 0; d < dimensions; ++d)
+    if (period[d] > 0 || has_mirrors)
+      images *= static_cast<double>(1 + 2 * floor_divide(distance[d], domain.extent(d)));
   if (images > 0x1p17)
-    fail(call, "the widths span ", images, " periodic images of the domain, and the limit is 2^17; narrow them");
+    fail(call, "the widths span ", images,
+         " periodic images or reflections of the domain, and the limit is 2^17; narrow them");
 }
 
 void LayoutData::require_same(const char* call, const LayoutData& other) const {
   if (digest != other.digest || comm.rank() != other.comm.rank())
     fail(call, "the field and the plan have different layouts; build a new plan after a regrid");
+}
+
+OwnedBoxes gather_boxes(MPI_Comm comm, const std::vector<Region>& own) {
+  constexpr std::int64_t words_each = sizeof(Region) / sizeof(std::int64_t);
+  const Communicator ranks = Communicator::borrowed(comm, layout_call);
+  std::vector<std::int64_t> counts(ranks.size());
+  counts[ranks.rank()] = std::ssize(own);
+  ranks.reduce(counts, MPI_SUM);
+
+  OwnedBoxes all;
+  std::vector<int> words;
+  std::vector<int> first_words;
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    if (std::ssize(all.owners) + counts[rank] > max_boxes) fail(layout_call, too_many_boxes);
+    first_words.push_back(static_cast<int>(std::ssize(all.owners) * words_each));
+    words.push_back(static_cast<int>(counts[rank] * words_each));
+    all.owners.insert(all.owners.end(), counts[rank], rank);
+  }
+  all.boxes.resize(all.owners.size());
+  check_mpi(MPI_Allgatherv(own.data(), words[ranks.rank()], MPI_INT64_T, all.boxes.data(), words.data(),
+                           first_words.data(), MPI_INT64_T, comm),
+            layout_call);
+  return all;
 }
 
 }  // namespace SameSum::Impl

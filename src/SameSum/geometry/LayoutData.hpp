@@ -37,8 +37,11 @@ struct LayoutData {
     });
   }
 
-  /// Throws if a search this far around each box would visit an unreasonable number of periodic images.
-  void require_few_images(const char* call, const Index3& distance) const;
+  /// The cells that are behind no wall.
+  [[nodiscard]] Region between_walls(Region cells) const;
+
+  /// Throws if a search this far around each box would visit an unreasonable number of images.
+  void require_few_images(const char* call, const Index3& distance, bool has_mirrors = false) const;
 
   /// Throws unless `other` has the same boxes on the same ranks.
   void require_same(const char* call, const LayoutData& other) const;
@@ -54,5 +57,13 @@ struct LayoutData {
   RegionTree tree;
   std::uint64_t digest = 0;
 };
+
+struct OwnedBoxes {
+  std::vector<Region> boxes;
+  std::vector<int> owners;
+};
+
+/// Collective. The boxes of all ranks, by rank.
+OwnedBoxes gather_boxes(MPI_Comm comm, const std::vector<Region>& own);
 
 }  // namespace SameSum::Impl

@@ -29,6 +29,8 @@ Index3 padded(const std::array<T, Dim>& values) {
 struct Margin {
   Index3 low{};
   Index3 high{};
+
+  friend bool operator==(const Margin&, const Margin&) = default;
 };
 
 template <int Dim>

@@ -33,16 +33,6 @@ ViewShape shape_of(const View& view) {
   return shape;
 }
 
-template <class Space>
-std::shared_ptr<const void> upload_table(std::span<const std::byte> bytes) {
-  const auto table = make_shared_until_finalize<Buffer<char, Space>>("SameSum::Field::table");
-  table->reserve(std::max<std::size_t>(1, bytes.size()));
-  const typename Space::execution_space exec;
-  copy_bytes<Space, Kokkos::HostSpace>(exec, table->data(), bytes.data(), bytes.size());
-  exec.fence("SameSum::Field (any instance may use the new table)");
-  return {table, table->data()};
-}
-
 }  // namespace Impl
 
 /// float, double, a complex number of either, or an integer of 32 or 64 bits. Integers wrap around.
@@ -109,6 +99,9 @@ class Field {
       return memory;
     });
   }
+
+  /// For adapters, whose hosts vouch for their own memory.
+  explicit Field(Impl::FieldPart part) : part_(std::move(part)) {}
 
   [[nodiscard]] int component_count() const { return part_.count; }
 

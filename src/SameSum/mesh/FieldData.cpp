@@ -13,7 +13,6 @@ namespace {
 constexpr const char* field_call = "Field";
 constexpr std::int64_t unknown = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t max_ghosts = 1 << 20;
-constexpr std::int64_t max_components = 1 << 20;
 
 std::string checked_axes(std::string_view given, int dimensions, int rank, bool has_all_boxes) {
   std::string usual = std::string(has_all_boxes ? "b" : "") + std::string("ijk", dimensions);
@@ -160,19 +159,49 @@ FieldData::FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& v
     box_with_least_ghosts.high[d] = agreed[Ghosts + 3 + d] & 0xffffffff;
   }
 
-  comm.collectively(field_call, [&] {
-    std::vector<Patch> list;
-    list.reserve(memory.size());
-    for (std::size_t b = 0; b < memory.size(); ++b) {
-      list.push_back(patch_of(memory[b], type, order));
-      const Region points = layout->boxes[layout->local_boxes[b]].with_nodes(any_nodal).grown(memory[b].ghosts);
-      double span = 0;
-      for (int d = 0; d < 3; ++d)
-        span += std::abs(static_cast<double>(memory[b].stride[d])) * static_cast<double>(points.extent(d));
-      is_compact = is_compact && span * type.scalars < 0x1p31;
-    }
-    patches = std::static_pointer_cast<const Patch>(upload(std::as_bytes(std::span(list))));
-  });
+  // The extent of a box that is given by its strides is known only now.
+  for (std::size_t b = 0; b < memory.size(); ++b) {
+    const Region points = layout->boxes[layout->local_boxes[b]].with_nodes(any_nodal).grown(memory[b].ghosts);
+    memory[b].extent = {points.extent(0), points.extent(1), points.extent(2)};
+  }
+  comm.collectively(field_call, [&] { load_patches(memory); });
+}
+
+FieldData::FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& value_type,
+                     std::vector<unsigned> centerings, const Margin& ghosts, const std::vector<BoxMemory>& memory,
+                     Upload upload_table)
+    : layout(std::move(boxes)),
+      type(value_type),
+      nodal(std::move(centerings)),
+      least_ghosts(ghosts),
+      upload(upload_table) {
+  load_patches(memory);
+}
+
+void FieldData::load_patches(const std::vector<BoxMemory>& memory) {
+  memory_ = memory;
+  for (const BoxMemory& box : memory) {
+    double span = 0;
+    for (int d = 0; d < 3; ++d)
+      span += std::abs(static_cast<double>(box.stride[d])) * static_cast<double>(box.extent[d]);
+    is_compact = is_compact && span * type.scalars < 0x1p31;
+  }
+  patches = uploaded_patches(order);
+}
+
+std::shared_ptr<const Patch> FieldData::uploaded_patches(const AxisOrder& axes) const {
+  std::vector<Patch> list;
+  list.reserve(memory_.size());
+  for (const BoxMemory& box : memory_) list.push_back(patch_of(box, type, axes));
+  return std::static_pointer_cast<const Patch>(upload(std::as_bytes(std::span(list))));
+}
+
+const Patch* FieldData::patches_along(const AxisOrder& axes) const {
+  if (axes == order) return patches.get();
+  const std::scoped_lock lock(tables_mutex);
+  auto& table = reordered_[axes];
+  if (!table) table = uploaded_patches(axes);
+  return table.get();
 }
 
 void FieldData::require_ghosts(const char* call, const Margin& needed) const {
@@ -195,10 +224,14 @@ const FieldData& usable_field(const char* call, const FieldPart& field) {
 
 void require_same_points(const char* call, const FieldPart& a, const FieldPart& b) {
   usable_field(call, a).layout->require_same(call, *usable_field(call, b).layout);
+  require_same_components(call, a, b);
+}
+
+void require_same_components(const char* call, const FieldPart& a, const FieldPart& b) {
   if (a.count != b.count)
     fail(call, "the fields have ", a.count, " and ", b.count, " components; narrow one with components(first, count)");
   for (int c = 0; c < a.count; ++c)
-    if (a.data->nodal[a.first + c] != b.data->nodal[b.first + c])
+    if (a.nodal(c) != b.nodal(c))
       fail(call, "the fields have different centrings in component ", c, "; give both the same");
 }
 

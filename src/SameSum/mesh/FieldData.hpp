@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -9,8 +10,11 @@
 
 #include "SameSum/exchange/Schedule.hpp"
 #include "SameSum/geometry/LayoutData.hpp"
+#include "SameSum/support/Buffer.hpp"
 
 namespace SameSum::Impl {
+
+inline constexpr std::int64_t max_components = 1 << 20;
 
 /// One box of the host's memory. Strides count values.
 struct BoxMemory {
@@ -20,6 +24,12 @@ struct BoxMemory {
   std::int64_t components;
   std::int64_t component_stride;
   Margin ghosts;
+
+  /// With x fastest, the component slowest, and no padding.
+  static BoxMemory dense(void* first, const Region& points, std::int64_t components, const Margin& ghosts) {
+    const Index3 extent{points.extent(0), points.extent(1), points.extent(2)};
+    return {first, extent, {1, extent[0], extent[0] * extent[1]}, components, points.points(), ghosts};
+  }
 };
 
 /// A View without its type.
@@ -54,6 +64,13 @@ struct FieldData {
   FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& value_type,
             const std::vector<Centering>& centerings, const Describe& describe_boxes, Upload upload_table);
 
+  /// Not collective, and unchecked: for memory with x fastest, on whose shape the ranks are known to agree.
+  FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& value_type, std::vector<unsigned> centerings,
+            const Margin& ghosts, const std::vector<BoxMemory>& memory, Upload upload_table);
+
+  /// The patches, with their axes in another field's order.
+  [[nodiscard]] const Patch* patches_along(const AxisOrder& axes) const;
+
   /// Throws, on every rank alike, if a box has fewer ghosts than `needed`.
   void require_ghosts(const char* call, const Margin& needed) const;
 
@@ -68,21 +85,43 @@ struct FieldData {
   std::shared_ptr<const Patch> patches;
   std::shared_ptr<void> views;  // keeps managed Views alive
   Upload upload;
-  mutable std::mutex owned_mutex;
+  mutable std::mutex tables_mutex;
   mutable std::array<OwnedTable, 8> owned;  // for each centring: see owned_chunks
+
+ private:
+  void load_patches(const std::vector<BoxMemory>& memory);
+  [[nodiscard]] std::shared_ptr<const Patch> uploaded_patches(const AxisOrder& axes) const;
+
+  std::vector<BoxMemory> memory_;
+  mutable std::map<AxisOrder, std::shared_ptr<const Patch>> reordered_;
 };
+
+template <class Space>
+std::shared_ptr<const void> upload_table(std::span<const std::byte> bytes) {
+  const auto table = make_shared_until_finalize<Buffer<char, Space>>("SameSum::Field::table");
+  table->reserve(std::max<std::size_t>(1, bytes.size()));
+  const typename Space::execution_space exec;
+  copy_bytes<Space, Kokkos::HostSpace>(exec, table->data(), bytes.data(), bytes.size());
+  exec.fence("SameSum::Field (any instance may use the new table)");
+  return {table, table->data()};
+}
 
 /// Some components of a field.
 struct FieldPart {
   std::shared_ptr<const FieldData> data;
   int first = 0;
   int count = 0;
+
+  [[nodiscard]] unsigned nodal(int component) const { return data->nodal[first + component]; }
 };
 
 /// Throws if the field was moved from.
 const FieldData& usable_field(const char* call, const FieldPart& field);
 
-/// Throws unless two fields have the same layout, and the same centrings in their components.
+/// Throws unless two fields have the same centrings in their components.
+void require_same_components(const char* call, const FieldPart& a, const FieldPart& b);
+
+/// The same, and unless they have the same layout.
 void require_same_points(const char* call, const FieldPart& a, const FieldPart& b);
 
 }  // namespace SameSum::Impl

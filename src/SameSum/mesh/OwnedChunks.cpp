@@ -5,7 +5,7 @@
 namespace SameSum::Impl {
 
 std::span<const OwnedChunk> owned_chunks(const FieldData& field, unsigned nodal) {
-  const std::scoped_lock lock(field.owned_mutex);
+  const std::scoped_lock lock(field.tables_mutex);
   auto& table = field.owned[nodal];
   if (!table.data) {
     const LayoutData& layout = *field.layout;

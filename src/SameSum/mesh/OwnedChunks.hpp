@@ -25,16 +25,11 @@ struct FieldSource {
   std::int64_t count;
   const Patch* patches;
   int component;
-  int axis_of[3];  // each of the table's axes among those of the patches
 
   /// It walks the points in the order that suits `leader`, which has the same layout and centring.
   static FieldSource of(const FieldPart& field, int component, const FieldData& leader) {
-    const auto chunks = owned_chunks(leader, field.data->nodal[field.first + component]);
-    FieldSource source{chunks.data(), std::ssize(chunks), field.data->patches.get(), field.first + component, {}};
-    const AxisOrder& order = field.data->order;
-    for (int a = 0; a < 3; ++a)
-      source.axis_of[a] = static_cast<int>(std::find(order.begin(), order.end(), leader.order[a]) - order.begin());
-    return source;
+    const auto chunks = owned_chunks(leader, field.nodal(component));
+    return {chunks.data(), std::ssize(chunks), field.data->patches_along(leader.order), field.first + component};
   }
 
   [[nodiscard]] KOKKOS_FUNCTION std::int64_t chunks() const { return count; }
@@ -42,8 +37,7 @@ struct FieldSource {
     constexpr int scalars = Decomposer<T>::parts;
     const OwnedChunk& owned = table[number];
     const Patch& patch = patches[owned.box];
-    const std::int64_t stride[] = {patch.stride[axis_of[0]] / scalars, patch.stride[axis_of[1]] / scalars,
-                                   patch.stride[axis_of[2]] / scalars};
+    const std::int64_t stride[] = {patch.stride[0] / scalars, patch.stride[1] / scalars, patch.stride[2] / scalars};
     return {static_cast<const T*>(patch.origin) + component * (patch.component_stride / scalars), stride, owned.extent,
             owned.walk};
   }

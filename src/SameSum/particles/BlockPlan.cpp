@@ -77,21 +77,24 @@ class Lattice {
 
 class Planner {
  public:
-  Planner(BlockPlan& plan, const LayoutData& layout, int drift, int reach)
-      : plan_(plan), layout_(layout), lattice_(layout), drift_(drift), reach_(reach) {}
+  Planner(BlockPlan& plan, const LayoutData& layout, int drift, int reach, const std::vector<Guest>& guests)
+      : plan_(plan), layout_(layout), lattice_(layout), drift_(drift), reach_(reach), guests_(guests) {
+    for (const Guest& guest : guests) {
+      if (guest.rank != layout.comm.rank()) continue;
+      lattice_.for_each_wrapped(lattice_.nodes_of(guest.cells),
+                                [&](const Region& part, const Index3&) { visited_.push_back(part); });
+    }
+    visited_tree_ = RegionTree(visited_);
+  }
 
   void list_blocks() {
     rehash(16);
     Region bounds = layout_.local_boxes.empty() ? layout_.domain : reached_from(layout_.local_boxes.front());
     for (const int box : layout_.local_boxes) {
-      const Region reached = reached_from(box);
-      if (static_cast<std::size_t>(reached.points() / page_points) > max_slots) refuse_size();
-      bounds = bounds.joined(reached);
-      // Whether a node is in a box depends on the cells below it too.
-      lattice_.for_each_wrapped(reached.grown({lattice_.margin(1).low, {}}), [&](const Region& part, const Index3&) {
-        lattice_.for_each_block(part, [&](const Point& corner, const Region&) { add_block(corner); });
-      });
+      bounds = bounds.joined(reached_from(box));
+      add_blocks(reached_from(box));
     }
+    for (const Region& points : visited_) add_blocks(points);
     plan_.reached = span_of(lattice_.from_origin(bounds));
     number_rows();
   }
@@ -117,23 +120,25 @@ class Planner {
 
   void list_links() {
     std::map<int, std::map<int, Region>> shared;  // by rank, then by slot
-    for (const int box : layout_.local_boxes) {
-      const Region reached = reached_from(box);
-      // Searching equally far on both sides makes two ranks find each other, or neither.
-      layout_.for_each_image(
-          layout_.boxes[box].grown(lattice_.margin(drift_ + reach_ + 1)), [&](int other, const Index3& shift) {
-            if (layout_.local_index[other] >= 0) return;
-            auto& by_slot = shared[layout_.owners[other]];
-            const Region overlap = lattice_.nodes_of(layout_.boxes[other]).shifted(shift).clipped(reached);
-            if (overlap.empty()) return;
-            lattice_.for_each_wrapped(overlap, [&](const Region& part, const Index3&) {
-              lattice_.for_each_block(part, [&](const Point& corner, const Region& common) {
-                Region& bounds = by_slot.try_emplace(plan_.on_host().slot_of(corner), common).first->second;
-                bounds = bounds.joined(common);
-              });
-            });
+    // Searching equally far on both sides makes two ranks find each other, or neither.
+    const auto link = [&](const Region& cells, int rank) {
+      const bool is_own = rank == layout_.comm.rank();
+      layout_.for_each_image(cells.grown(lattice_.margin(1)), [&](int other, const Index3& shift) {
+        if (is_own == (layout_.local_index[other] >= 0)) return;
+        auto& by_slot = shared[is_own ? layout_.owners[other] : rank];
+        const Region overlap = lattice_.nodes_of(layout_.boxes[other]).shifted(shift).clipped(lattice_.nodes_of(cells));
+        if (!is_own || overlap.empty()) return;
+        lattice_.for_each_wrapped(overlap, [&](const Region& part, const Index3&) {
+          lattice_.for_each_block(part, [&](const Point& corner, const Region& common) {
+            Region& bounds = by_slot.try_emplace(plan_.on_host().slot_of(corner), common).first->second;
+            bounds = bounds.joined(common);
           });
-    }
+        });
+      });
+    };
+    for (const int box : layout_.local_boxes)
+      link(layout_.boxes[box].grown(lattice_.margin(drift_ + reach_)), layout_.comm.rank());
+    for (const Guest& guest : guests_) link(guest.cells, guest.rank);
     for (const auto& [rank, by_slot] : shared) {
       const auto first = static_cast<int>(plan_.outgoing.size());
       plan_.first_outgoing.push_back(first);
@@ -193,6 +198,14 @@ class Planner {
     rehash(std::max(plan_.table.size(), std::bit_ceil(static_cast<std::size_t>(entries))));
   }
 
+  void add_blocks(const Region& reached) {
+    if (static_cast<std::size_t>(reached.points() / page_points) > max_slots) refuse_size();
+    // Whether a node is in a box depends on the cells below it too.
+    lattice_.for_each_wrapped(reached.grown({lattice_.margin(1).low, {}}), [&](const Region& part, const Index3&) {
+      lattice_.for_each_block(part, [&](const Point& corner, const Region&) { add_block(corner); });
+    });
+  }
+
   void add_block(const Point& corner) {
     if (plan_.on_host().slot_of(corner) >= 0) return;
     if (plan_.corners.size() == max_slots) refuse_size();
@@ -204,21 +217,16 @@ class Planner {
   void mark_block(std::size_t slot) {
     const Region block = lattice_.block_at(plan_.corners[slot]);
     const Region around = block.grown(lattice_.margin(reach_ + 1));
-    Region real_cells = around;
-    for (int d = 0; d < 3; ++d) {
-      if (layout_.period[d] != 0) continue;
-      real_cells.lo[d] = std::max(around.lo[d], layout_.domain.lo[d]);
-      real_cells.hi[d] = std::min(around.hi[d], layout_.domain.hi[d]);
-    }
     std::array<std::vector<Region>, MarkCount> marked;
     marked[Foreign] = marked[Unreachable] = {block};
-    if (plan_.has_holes) marked[NearHole] = {real_cells};
+    if (plan_.has_holes) marked[NearHole] = {layout_.between_walls(around)};
     layout_.for_each_image(block.grown(lattice_.margin(drift_ + reach_ + 1)), [&](int box, const Index3& shift) {
       subtract(marked[NearHole], layout_.boxes[box].shifted(shift));
       if (layout_.local_index[box] < 0) return;
       subtract(marked[Foreign], layout_.boxes[box].grown(lattice_.margin(drift_)).shifted(shift));
       subtract(marked[Unreachable], reached_from(box).shifted(shift));
     });
+    visited_tree_.for_each_meeting(block, [&](int n) { subtract(marked[Unreachable], visited_[n]); });
     marked[Hole] = marked[NearHole];
     if (plan_.has_holes)  // a node on the high wall has no cell of its own
       for_each_outside(block, layout_.domain, [&](const Region& part) { marked[Hole].push_back(part); });
@@ -249,13 +257,17 @@ class Planner {
   Lattice lattice_;
   int drift_;
   int reach_;
+  const std::vector<Guest>& guests_;
+  std::vector<Region> visited_;  // the points of this rank's guests, wrapped into the domain
+  RegionTree visited_tree_;
 };
 
 }  // namespace
 
-BlockPlan::BlockPlan(const LayoutData& layout, int drift, int reach) : has_foreign_cells(layout.local_boxes.empty()) {
+BlockPlan::BlockPlan(const LayoutData& layout, int drift, int reach, const std::vector<Guest>& guests)
+    : has_foreign_cells(layout.local_boxes.empty()) {
   for (int d = 0; d < 3; ++d) shift[d] = block_shift(layout.dimensions, d);
-  Planner planner(*this, layout, drift, reach);
+  Planner planner(*this, layout, drift, reach, guests);
   planner.list_blocks();
   planner.list_copies();
   planner.list_links();

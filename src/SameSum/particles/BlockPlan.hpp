@@ -23,10 +23,16 @@ struct Link {
   int first_of_peer;  // the first link with the same peer
 };
 
+/// Cells of a level on whose points a rank's finer particles can leave sums.
+struct Guest {
+  Region cells;
+  int rank;
+};
+
 /// Which blocks a rank's particles can touch, and who needs their sums. It serves every centring.
 struct BlockPlan {
   /// `reach` is how far terms lie from their particle's cell, at most, in any direction.
-  BlockPlan(const LayoutData& layout, int drift, int reach);
+  BlockPlan(const LayoutData& layout, int drift, int reach, const std::vector<Guest>& guests);
 
   /// Collective. Learns the incoming links from the peers.
   void meet_peers(const char* call, const Communicator& comm);

@@ -86,22 +86,25 @@ GivenLists erased(const Given& given) {
 
 }  // namespace Impl
 
-/// A deposit in progress, for several species or kernels that share one rounding. Only finish() is collective, and
-/// it throws for any bad input that the others met. Without finish(), the field is left as it was.
+template <int Dim, class Shape, ExecutionSpace Exec>
+class PendingLevels;
+
+/// The part of a deposit in progress that takes terms. None of its calls is collective, and finish() throws for any
+/// bad input that they meet.
 ///
 /// `particles` is one list for the rank, a std::vector with one list for each of its boxes, or a std::vector of InBox.
 template <int Dim, class Shape, ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>
-class PendingDeposit {
+class OpenDeposit {
  public:
   template <class T, class Space>
-  PendingDeposit(const Exec& exec, DepositPlan<Dim, Shape, Exec>& plan, const Field<T, Dim, Space>& field, Op op) {
+  OpenDeposit(const Exec& exec, const Impl::DepositEngine<Exec>& plan, const Field<T, Dim, Space>& field, Op op) {
     static_assert(Impl::is_one_of<T, float, double>, "SameSum::deposit: the field must hold float or double");
-    plan.impl().start(exec, Impl::part_for<Exec>(field), op);
-    engine_.emplace(plan.impl());
+    plan.start(exec, Impl::part_for<Exec>(field), op);
+    engine_.emplace(plan);
   }
-  PendingDeposit(PendingDeposit&& other) noexcept : engine_(std::exchange(other.engine_, std::nullopt)) {}
-  PendingDeposit& operator=(PendingDeposit&&) = delete;
-  ~PendingDeposit() {
+  OpenDeposit(OpenDeposit&& other) noexcept : engine_(std::exchange(other.engine_, std::nullopt)) {}
+  OpenDeposit& operator=(OpenDeposit&&) = delete;
+  ~OpenDeposit() {
     if (!engine_) return;
     engine_->abandon();
     if (std::uncaught_exceptions() == 0)
@@ -141,11 +144,14 @@ class PendingDeposit {
     return {parts.exec, parts.target, parts.windows};
   }
 
-  /// Collective. Rounds the sums into the field.
-  DepositReport finish() {
-    const auto running = engine();
+ protected:
+  friend class PendingLevels<Dim, Shape, Exec>;
+
+  /// From here on, the caller must finish the deposit.
+  Impl::DepositEngine<Exec> close() {
+    auto running = engine();
     engine_.reset();
-    return running.finish();
+    return running;
   }
 
  private:
@@ -157,11 +163,25 @@ class PendingDeposit {
   std::optional<Impl::DepositEngine<Exec>> engine_;
 };
 
+/// A deposit in progress, for several species or kernels that share one rounding. Without finish(), the field is left
+/// as it was.
+template <int Dim, class Shape, ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>
+class PendingDeposit : public OpenDeposit<Dim, Shape, Exec> {
+ public:
+  using OpenDeposit<Dim, Shape, Exec>::OpenDeposit;
+
+  /// Collective. Rounds the sums into the field.
+  DepositReport finish() {
+    const auto running = this->close();
+    return std::move(Impl::DepositEngine<Exec>::finish({&running, 1}).front());
+  }
+};
+
 template <ExecutionSpace Exec, int Dim, class Shape, class T, class Space>
 [[nodiscard]] PendingDeposit<Dim, Shape, Exec> start_deposit(const Exec& exec, DepositPlan<Dim, Shape, Exec>& plan,
                                                              const Field<T, Dim, Space>& field,
                                                              Op op = ADD_DETERMINISTIC) {
-  return {exec, plan, field, op};
+  return {exec, plan.impl(), field, op};
 }
 
 /// Adds the particles' weights to every copy of the valid points that they reach. Ghosts are not touched.

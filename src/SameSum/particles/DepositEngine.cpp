@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "SameSum/particles/Coloring.hpp"
+#include "SameSum/particles/HandDown.hpp"
 #include "SameSum/particles/HostSplineSource.hpp"
 #include "SameSum/particles/Settlement.hpp"
 #include "SameSum/particles/Strategies.hpp"
@@ -15,13 +16,18 @@ namespace SameSum::Impl {
 template <class Exec>
 class DepositEngine<Exec>::State {
  public:
-  State(const Exec& exec, std::shared_ptr<const LayoutData> layout, DepositSettings settings)
-      : layout_(std::move(layout)), settings_(std::move(settings)), comm_(layout_->comm.get(), deposit_plan_call) {
+  State(const Exec& exec, const DepositLevel& level)
+      : layout_(level.layout),
+        settings_(level.settings),
+        ratio_(level.ratio),
+        quantity_(level.quantity),
+        comm_(layout_->comm.get(), deposit_plan_call) {
     const Kokkos::Profiling::ScopedRegion region("SameSum::DepositPlan");
-    comm_.require_same(deposit_plan_call, "the geometry, the shape or the options", settings_.digest());
+    comm_.require_same(deposit_plan_call, "the geometry, the shape or the options",
+                       Digest().add(settings_.digest(), quantity_, level.guests.size()).value());
     comm_.collectively(deposit_plan_call, [&] {
       settings_.check(*layout_);
-      blocks_.emplace(*layout_, settings_.options.drift, settings_.distance());
+      blocks_.emplace(*layout_, settings_.options.drift, settings_.distance(), level.guests);
     });
     blocks_->meet_peers(deposit_plan_call, comm_);
     comm_.collectively(deposit_plan_call, [&] { load(exec); });
@@ -77,7 +83,7 @@ class DepositEngine<Exec>::State {
       if (has_sink_) return;
       constexpr std::int64_t least_pages = 1 << 14;
       const auto words =
-          static_cast<std::int64_t>(std::min<std::size_t>(settings_.options.sink_bytes_per_point / 8, account_limbs));
+          static_cast<std::int64_t>(std::min<std::size_t>(settings_.options.sink_bytes_per_point / 8, sink_limbs));
       store_.reserve(*exec_, std::max(least_pages, store_.last_tally().pages_wanted + accounts() * words));
       target_.pages = store_.pages();
       if constexpr (runs_on_host<Exec>) start_sinks();
@@ -91,8 +97,30 @@ class DepositEngine<Exec>::State {
     return {*exec_, target_, host_path_.windows()};
   }
 
-  DepositReport finish() {
-    const Kokkos::Profiling::ScopedRegion region("SameSum::deposit");
+  /// Takes the sums that a finer level holds outside its boxes.
+  void take_from(State& finer) {
+    finer.attempt([&] { finer.check_sink(); });
+    attempt([&] {
+      check_sink();
+      if (!finer.fault_.empty()) return;
+      require_same_components(deposit_call, field_, finer.field_);
+      if (field_.data == finer.field_.data) fail(deposit_call, "two levels have one field; give each its own");
+      const std::uint32_t opened = finer.store_.last_tally().accounts_opened;
+      if (opened == 0 || !finer.blocks_->has_holes) return;
+      HandDown kernel{finer.target_, target_, {}, quantity_ == Quantity::Density};
+      kernel.fine.pages = finer.store_.pages();
+      for (int d = 0; d < 3; ++d) kernel.ratio_shift[d] = static_cast<int>((*finer.ratio_)[d] / 2);
+      store_.add_with_room(*exec_, 0, [&] {
+        kernel.coarse.pages = store_.pages();
+        for_each_team<HandDown::threads>("SameSum::deposit::hand_down", *exec_, opened, kernel);
+        store_.read_tally(*exec_);
+      });
+      throw_if_faulty({});
+    });
+  }
+
+  /// Collective. Throws on every rank if any has met a fault.
+  void agree() {
     attempt([&] {
       check_sink();
       target_.pages = store_.pages();
@@ -105,21 +133,21 @@ class DepositEngine<Exec>::State {
     std::array<std::int64_t, 5> most{fault_.empty() ? 0 : 1, late_fault.empty() ? 0 : 1,
                                      store_.last_tally().dropped_any, digest, ~digest};
     comm_.reduce(most, MPI_MAX);
-    try {
-      if (most[0] != 0) comm_.throw_any(fault_);
-      if (most[1] != 0) comm_.throw_any(late_fault);
-      if (most[3] != ~most[4])
-        fail(deposit_call, "the ranks disagree about the op or the components; give every rank the same");
-      DepositReport report{most[2] != 0 ? settlement_->total_dropped(*exec_, target_)
-                                        : std::vector<double>(field_.count)};
-      settlement_->settle(deposit_call, *exec_, target_, store_.last_tally().accounts_opened, field_);
-      is_open_ = false;
-      field_ = {};
-      return report;
-    } catch (...) {
-      abandon();
-      throw;
-    }
+    if (most[0] != 0) comm_.throw_any(fault_);
+    if (most[1] != 0) comm_.throw_any(late_fault);
+    if (most[3] != ~most[4])
+      fail(deposit_call, "the ranks disagree about the op or the components; give every rank the same");
+    any_rank_dropped_ = most[2] != 0;
+  }
+
+  /// Collective.
+  DepositReport settle() {
+    DepositReport report{any_rank_dropped_ ? settlement_->total_dropped(*exec_, target_)
+                                           : std::vector<double>(field_.count)};
+    settlement_->settle(deposit_call, *exec_, target_, store_.last_tally().accounts_opened, field_);
+    is_open_ = has_begun_ = false;
+    field_ = {};
+    return report;
   }
 
   void abandon() {
@@ -135,6 +163,8 @@ class DepositEngine<Exec>::State {
   }
 
  private:
+  static constexpr int sink_limbs = plain_limb + 1;
+
   [[nodiscard]] std::int64_t accounts() const { return std::int64_t{target_.blocks.slots + 1} * target_.components; }
 
   void attempt(const std::function<void()>& work) {
@@ -156,7 +186,7 @@ class DepositEngine<Exec>::State {
     target_.blocks.marks_of = marks_of_.data();
     target_.blocks.marks = marks_.data();
     target_.frame = settings_.frame_for(*layout_);
-    target_.has_holes = blocks_->has_holes;
+    target_.has_holes = blocks_->has_holes && !ratio_;
     target_.drops_in_holes = settings_.options.drop_in_holes;
     settlement_.emplace(exec, comm_, *blocks_, needs_staging(settings_.options.transport, runs_on_host<Exec>));
     if (settings_.options.strategy == Strategy::Coloring)
@@ -249,11 +279,13 @@ class DepositEngine<Exec>::State {
       fail(deposit_call,
            "the sink's terms span too wide a range for its room; raise the option sink_bytes_per_point from ",
            settings_.options.sink_bytes_per_point, " to ", 8 * (tally.pages_wanted / accounts() + 2), " (",
-           8 * account_limbs, " holds any data)");
+           8 * sink_limbs, " holds any data)");
   }
 
   std::shared_ptr<const LayoutData> layout_;
   DepositSettings settings_;
+  std::optional<Index3> ratio_;
+  Quantity quantity_;
   Communicator comm_;
   std::optional<BlockPlan> blocks_;
   Table<BlockMap::Entry, Exec> table_;
@@ -269,6 +301,7 @@ class DepositEngine<Exec>::State {
   bool is_open_ = false;
   bool has_begun_ = false;
   bool has_sink_ = false;
+  bool any_rank_dropped_ = false;
   std::optional<Exec> exec_;
   FieldPart field_;
   Target target_{};
@@ -281,9 +314,8 @@ class DepositEngine<Exec>::State {
 };
 
 template <class Exec>
-DepositEngine<Exec>::DepositEngine(const Exec& exec, std::shared_ptr<const LayoutData> layout,
-                                   const DepositSettings& settings)
-    : state_(make_shared_until_finalize<State>(exec, std::move(layout), settings)) {}
+DepositEngine<Exec>::DepositEngine(const Exec& exec, const DepositLevel& level)
+    : state_(make_shared_until_finalize<State>(exec, level)) {}
 
 template <class Exec>
 typename DepositEngine<Exec>::State& DepositEngine<Exec>::state() const {
@@ -317,8 +349,19 @@ typename DepositEngine<Exec>::SinkParts DepositEngine<Exec>::open_sink() const {
 }
 
 template <class Exec>
-DepositReport DepositEngine<Exec>::finish() const {
-  return state().finish();
+std::vector<DepositReport> DepositEngine<Exec>::finish(std::span<const DepositEngine> levels) {
+  const Kokkos::Profiling::ScopedRegion region("SameSum::deposit");
+  try {
+    for (auto n = levels.size(); n > 1; --n) levels[n - 2].state().take_from(levels[n - 1].state());
+    for (const DepositEngine& level : levels) level.state().agree();
+    std::vector<DepositReport> reports;
+    reports.reserve(levels.size());
+    for (const DepositEngine& level : levels) reports.push_back(level.state().settle());
+    return reports;
+  } catch (...) {
+    for (const DepositEngine& level : levels) level.abandon();
+    throw;
+  }
 }
 
 template <class Exec>

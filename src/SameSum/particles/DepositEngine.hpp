@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "SameSum/particles/DepositSettings.hpp"
+#include "SameSum/particles/DepositLevels.hpp"
 #include "SameSum/particles/HostPath.hpp"
 #include "SameSum/particles/Launcher.hpp"
 
@@ -32,7 +32,7 @@ struct GivenLists {
 template <class Exec>
 class DepositEngine {
  public:
-  DepositEngine(const Exec& exec, std::shared_ptr<const LayoutData> layout, const DepositSettings& settings);
+  DepositEngine(const Exec& exec, const DepositLevel& level);
 
   void start(const Exec& exec, const FieldPart& field, Op op) const;
   /// `on_host` is given on a host space.
@@ -48,7 +48,8 @@ class DepositEngine {
   };
   [[nodiscard]] SinkParts open_sink() const;
 
-  [[nodiscard]] DepositReport finish() const;
+  /// Collective. `levels` go from coarse to fine. No field is written unless all are free of faults.
+  static std::vector<DepositReport> finish(std::span<const DepositEngine> levels);
   void abandon() const noexcept;
 
   [[nodiscard]] std::size_t bytes() const;

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "SameSum/support/Choices.hpp"
+#include "SameSum/geometry/Walls.hpp"
 
 namespace SameSum {
 
@@ -13,20 +13,6 @@ template <int Dim>
 struct Geometry {
   std::array<double, Dim> origin{};  ///< The low corner of the domain.
   std::array<double, Dim> spacing{};
-};
-
-/// A rule for each side of the domain. Those of periodic directions are ignored.
-template <int Dim>
-struct Walls {
-  std::array<Wall, Dim> low{};
-  std::array<Wall, Dim> high{};
-
-  Walls(Wall all = Wall::Unset) {
-    low.fill(all);
-    high.fill(all);
-  }
-  Walls(const std::array<Wall, Dim>& low_sides, const std::array<Wall, Dim>& high_sides)
-      : low(low_sides), high(high_sides) {}
 };
 
 /// For a kernel of the user's: how many points below and above a particle's cell its terms can lie.

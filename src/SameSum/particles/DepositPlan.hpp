@@ -8,18 +8,10 @@ namespace SameSum {
 namespace Impl {
 
 template <int Dim>
-Walls<3> in_three_directions(const Walls<Dim>& walls) {
-  Walls<3> all;
-  std::copy(walls.low.begin(), walls.low.end(), all.low.begin());
-  std::copy(walls.high.begin(), walls.high.end(), all.high.begin());
-  return all;
-}
-
-template <int Dim>
 DepositSettings settings_of(const Geometry<Dim>& geometry, const DepositOptions<Dim>& given, int order,
                             const Reach& reach) {
   DepositSettings settings{{},
-                           {in_three_directions(given.walls),
+                           {{},
                             {},
                             given.drift,
                             given.drop_in_holes,
@@ -27,12 +19,11 @@ DepositSettings settings_of(const Geometry<Dim>& geometry, const DepositOptions<
                             given.transport,
                             given.gather_bytes,
                             given.sink_bytes_per_point},
+                           {given.walls, given.component_walls},
                            order,
                            reach};
   std::copy(geometry.origin.begin(), geometry.origin.end(), settings.geometry.origin.begin());
   std::copy(geometry.spacing.begin(), geometry.spacing.end(), settings.geometry.spacing.begin());
-  for (const auto& walls : given.component_walls)
-    settings.options.component_walls.push_back(in_three_directions(walls));
   return settings;
 }
 
@@ -56,7 +47,7 @@ class DepositPlan {
  public:
   DepositPlan(const Exec& exec, const Layout<Dim>& layout, const std::type_identity_t<Geometry<Dim>>& geometry,
               const Shape& shape, const std::type_identity_t<DepositOptions<Dim>>& options = {})
-      : engine_(exec, layout.impl(), Impl::settings_of(geometry, options, shape)) {}
+      : engine_(exec, {layout.impl(), Impl::settings_of(geometry, options, shape)}) {}
   DepositPlan(DepositPlan&&) noexcept = default;
   DepositPlan& operator=(DepositPlan&&) noexcept = default;
 

@@ -14,14 +14,6 @@ namespace {
 constexpr int max_distance = 256;
 constexpr std::int64_t max_domain_extent = std::int64_t{1} << 29;
 
-void check_walls(const LayoutData& layout, const Walls<3>& walls) {
-  for (int d = 0; d < layout.dimensions; ++d)
-    if (layout.period[d] == 0 && (walls.low[d] == Wall::Unset || walls.high[d] == Wall::Unset))
-      fail(deposit_plan_call, "direction ", d, " is not periodic, and its ",
-           walls.low[d] == Wall::Unset ? "low" : "high",
-           " wall has no rule; set the option walls to Even, Odd or Drop");
-}
-
 std::string tuple_of(const double (&values)[3], const Index3& origin, int dimensions) {
   std::string out = "(";
   for (int d = 0; d < dimensions; ++d)
@@ -48,18 +40,14 @@ void DepositSettings::check(const LayoutData& layout) const {
          max_distance);
   if (options.strategy == Strategy::PerBox)
     fail(deposit_plan_call, "PerBox is a strategy of sum_boundary; use Auto, Coloring or GatherSort");
-  if (options.component_walls.empty()) check_walls(layout, options.walls);
-  for (const auto& walls : options.component_walls) check_walls(layout, walls);
+  walls.require_named(deposit_plan_call, layout);
   const std::int64_t far = options.drift + distance();
   layout.require_few_images(deposit_plan_call, {far, far, far});
 }
 
 std::uint64_t DepositSettings::digest() const {
   Digest sum;
-  sum.add(order, reach.below, reach.above, options.drift, options.drop_in_holes)
-      .add_all(options.walls.low)
-      .add_all(options.walls.high);
-  for (const auto& walls : options.component_walls) sum.add_all(walls.low).add_all(walls.high);
+  sum.add(order, reach.below, reach.above, options.drift, options.drop_in_holes, walls.digest());
   for (int d = 0; d < 3; ++d)
     sum.add(std::bit_cast<std::uint64_t>(geometry.origin[d] + 0.0), std::bit_cast<std::uint64_t>(geometry.spacing[d]));
   return sum.value();
@@ -84,17 +72,13 @@ Frame DepositSettings::frame_for(const LayoutData& layout) const {
 }
 
 void DepositSettings::list_rules(const FieldPart& field, std::vector<ComponentRule>& rules) const {
-  const auto& each = options.component_walls;
-  if (!each.empty() && static_cast<int>(each.size()) != field.count)
-    fail(deposit_call, "the field has ", field.count, " components, but the plan has walls for ", each.size(),
-         "; give component_walls one entry for each");
+  walls.require_fit(deposit_call, field.count);
   rules.assign(field.count, {});
   for (int c = 0; c < field.count; ++c) {
-    const Walls<3>& walls = each.empty() ? options.walls : each[c];
-    rules[c].nodal = field.data->nodal[field.first + c];
+    rules[c].nodal = field.nodal(c);
     for (int d = 0; d < 3; ++d) {
-      rules[c].walls[d][0] = walls.low[d];
-      rules[c].walls[d][1] = walls.high[d];
+      rules[c].walls[d][0] = walls.of(c).low[d];
+      rules[c].walls[d][1] = walls.of(c).high[d];
     }
   }
 }
@@ -114,7 +98,7 @@ Halo DepositSettings::halo_for(const std::vector<ComponentRule>& rules, int dime
 std::string describe(const Fault& fault, const LayoutData& layout, const DepositSettings& settings, const Lists& lists,
                      int components) {
   const int dimensions = layout.dimensions;
-  std::string who = "a sink";
+  std::string who = fault.item == handed_down ? "a finer level" : "a sink";
   std::string home = "every box of this rank";
   if (fault.item >= 0) {
     const int list = lists.list_with(&ListHeader::first_particle, fault.item);
@@ -141,6 +125,8 @@ std::string describe(const Fault& fault, const LayoutData& layout, const Deposit
     case InHole:
       return text(who, " adds a term at ", index,
                   ", which is in no box; move the particle, or set the option drop_in_holes");
+    case TooSmall:
+      return text(who, " hands down a sum with bits below 2^-1138; nest the levels, or scale the terms up");
     case NoSuchComponent:
       return text(who, " adds to component ", fault.component, ", but the field has ", components,
                   "; components count from 0");

@@ -15,7 +15,8 @@ inline constexpr const char* deposit_plan_call = "DepositPlan";
 /// The arguments of a DepositPlan, in three directions.
 struct DepositSettings {
   Geometry<3> geometry;
-  DepositOptions<3> options;
+  DepositOptions<3> options;  // less its walls
+  WallRules walls;
   int order;  // negative for a kernel of the user's
   Reach reach;
 

@@ -225,8 +225,9 @@ struct SumDropped {
     const std::uint64_t limbs = target.pages.limb_masks[account];
     for (int w = team.team_rank(); w < WideSum::words; w += team.team_size()) {
       const bool is_flag = w >= WideSum::number_words;
-      const int limb = is_flag ? flags_limb : w / 2 - WideSum::limbs_below;
-      const bool has_page = (is_flag || (limb >= 0 && limb < number_limbs)) && ((limbs >> limb) & 1U) != 0;
+      const int place = w / 2 - WideSum::limbs_below;
+      const int limb = is_flag ? flags_limb : place == -1 ? fraction_limb : place;
+      const bool has_page = (is_flag || (place >= -1 && place < number_limbs)) && ((limbs >> limb) & 1U) != 0;
       std::int64_t sum = 0;
       for (int point = 0; point < page_points && has_page; ++point) {
         const auto word = static_cast<std::int64_t>(target.pages.page(target.pages.entry(account, limb))[point]);

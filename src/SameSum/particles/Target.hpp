@@ -55,7 +55,18 @@ struct ComponentRule {
   Wall walls[3][2];
 };
 
-enum FaultKind : std::uint32_t { OutsideDomain = 1, OutsideBox, PastReach, InHole, NoSuchComponent, OutOfRank };
+enum FaultKind : std::uint32_t {
+  OutsideDomain = 1,
+  OutsideBox,
+  PastReach,
+  InHole,
+  NoSuchComponent,
+  OutOfRank,
+  TooSmall
+};
+
+/// In a fault, it stands for the particle of a term that came from a finer level.
+inline constexpr std::int64_t handed_down = -2;
 
 /// The point of the domain that takes a term.
 struct Landing {
@@ -71,8 +82,8 @@ struct Target {
   Frame frame;
   const ComponentRule* rules;
   int components;
-  bool is_plain;  // under ADD_ATOMIC
-  bool has_holes;
+  bool is_plain;   // under ADD_ATOMIC
+  bool has_holes;  // false for a level that hands their terms down
   bool drops_in_holes;
 
   /// The slot after the last holds what was dropped.

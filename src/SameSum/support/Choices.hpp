@@ -22,12 +22,18 @@ enum class Transport {
   Staged,  ///< Through pinned host memory.
 };
 
-/// What becomes of a deposited term behind a wall.
+/// What becomes of a term behind a wall.
 enum class Wall {
-  Unset,  ///< An error, in a direction that is not periodic.
+  Unset,  ///< An error where mass would be lost, and otherwise no fold.
   Even,   ///< Mirrored.
   Odd,    ///< Mirrored and negated.
   Drop,
+};
+
+/// What a field holds, which decides what a fine value is worth on a coarser level.
+enum class Quantity {
+  Density,  ///< So much for each unit of volume: it is divided by the ratios.
+  Amount,   ///< So much in all: it is added as it is.
 };
 
 /// These ignore case, underscores, hyphens and surrounding space. They throw an Error that lists the valid names.
