@@ -141,6 +141,25 @@ Prepared prepare(const MeshSettings& settings, const Input& input, SameSum::Stra
   return with_plan(std::move(plan), [=](auto& kept) { SameSum::sum_fine_to_coarse(exec, kept, to, from, op); });
 }
 
+double points_in(const Grids& grids, int ghosts) {
+  double points = 0;
+  for (const auto& box : grids.boxes)
+    points += 1.0 * (Examples::extent(box, 0) + 2 * ghosts) * (Examples::extent(box, 1) + 2 * ghosts) *
+              (Examples::extent(box, 2) + 2 * ghosts);
+  return points;
+}
+
+/// A plain copy between two dense arrays that together are as large as what a transfer reads and writes.
+Prepared prepare_copy(const MeshSettings& settings) {
+  free_inputs();
+  const double written = std::min(points_in(settings.to, 0), points_in(settings.from, 0) / std::pow(settings.ratio, 3));
+  const auto count = static_cast<std::size_t>((points_in(settings.from, settings.src) + written) * settings.components /
+                                              2 / Examples::world_size());
+  const Kokkos::View<double*> from("from", count);
+  const Kokkos::View<double*> to("to", count);
+  return {[=] { Kokkos::deep_copy(Exec(), to, from); }};
+}
+
 }  // namespace
 
 void add_mesh_case(Case& given) {
@@ -155,6 +174,8 @@ void add_mesh_case(Case& given) {
   if (adds)
     add_variant(given, "atomic",
                 [=] { return prepare(settings, lazy.get(), SameSum::Strategy::Auto, SameSum::ADD_ATOMIC); });
+  if (!settings.from.boxes.empty() && settings.operation != "reflux")
+    add_variant(given, "copy", [=] { return prepare_copy(settings); });
   add_variant(given, "one_shot", [=] {
     return Prepared{[=, &input = lazy.get()] {
       prepare(settings, input, SameSum::Strategy::Auto, SameSum::ADD_DETERMINISTIC).call();

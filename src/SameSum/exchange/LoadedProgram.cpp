@@ -1,6 +1,6 @@
 #include "SameSum/exchange/LoadedProgram.hpp"
 
-#include "SameSum/exchange/DeriveKernel.hpp"
+#include "SameSum/exchange/DeriveKernels.hpp"
 #include "SameSum/exchange/HostKernels.hpp"
 #include "SameSum/exchange/Kernels.hpp"
 
@@ -27,13 +27,14 @@ void LoadedProgram<Exec>::launch(const Exec& exec, const Pass& pass, const Opera
   const Bound<T> bound{operand, moves_.data(), terms_.data(), parcels_.data(), section_offsets, buffer};
   const std::int64_t count = pass.last - pass.first;
   if (pass.kind == Pass::Derivations) {
-    const RunDerivations<T> derive{
+    const Derivations<T> derive{
         bound,         footprint_, derivations_.data(), chunks_.data() + pass.first, static_cast<std::uint32_t>(count),
         pass.is_atomic};
     if constexpr (runs_on_host<Exec>) {
-      return for_each_team<1>("SameSum::exchange::derive", exec, count * operand.components, derive);
+      return for_each_team<1>("SameSum::exchange::derive", exec, count * operand.components, DeriveOnHost<T>{derive});
     } else {
-      return for_each_index("SameSum::exchange::derive", exec, count * operand.components * derive.threads, derive);
+      return for_each_index("SameSum::exchange::derive", exec, count * operand.components * DeriveOnDevice<T>::threads,
+                            DeriveOnDevice<T>{derive});
     }
   }
   if (pass.kind == Pass::Tiles) {

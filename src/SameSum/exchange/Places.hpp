@@ -67,7 +67,7 @@ struct alignas(16) Derivation {
   std::int32_t least[3];  // the offsets from the first anchor that may be read, by direction
   std::int32_t most[3];
   std::int32_t sign;
-  bool is_flat;  // all weights are 1, and every footprint may be read whole
+  bool is_whole;  // no footprint is clipped
 };
 
 /// Part of a move, for a few device threads. Edges and corners are so small that four chunks share a warp.

@@ -273,17 +273,21 @@ class Compiler {
     add_pass(stage, Pass::Moves, is_atomic, first, chunks.size());
   }
 
+  /// Those that read one box are adjacent, with long rows first: these bring in the cache lines of the short ones.
   void add_derivations(Pass::Stage stage, const std::vector<Derivation>& list, bool is_atomic) {
+    auto& slices = program_.derivations;
+    const auto first_slice = std::ssize(slices);
+    for (const Derivation& whole : list)
+      for_each_slice(target_of(whole.move), for_host_ ? host_move_points / 4 : device_move_points,
+                     [&](const Region& slice) { slices.push_back(part_of(whole, slice, schedule_.footprint)); });
+    std::stable_sort(slices.begin() + first_slice, slices.end(), [](const Derivation& a, const Derivation& b) {
+      return std::pair(a.move.from.holder, b.move.extent[0]) < std::pair(b.move.from.holder, a.move.extent[0]);
+    });
     const auto first = program_.chunks.size();
-    for (const Derivation& whole : list) {
-      for_each_slice(
-          target_of(whole.move), for_host_ ? host_move_points / 4 : device_move_points, [&](const Region& slice) {
-            const auto number = static_cast<std::int32_t>(program_.derivations.size());
-            program_.derivations.push_back(part_of(whole, slice, schedule_.footprint));
-            for (std::uint32_t point = 0; point < (for_host_ ? 1 : slice.points()); point += derived_chunk_points)
-              program_.chunks.push_back({number, point, 1});
-          });
-    }
+    for (auto n = first_slice; n < std::ssize(slices); ++n)
+      for (std::uint32_t point = 0; point < (for_host_ ? 1 : shape_of(slices[n].move).points());
+           point += derived_chunk_points)
+        program_.chunks.push_back({static_cast<std::int32_t>(n), point, 1});
     add_pass(stage, Pass::Derivations, is_atomic, first, program_.chunks.size());
   }
 

@@ -78,8 +78,8 @@ class Scheduler {
       derivation.least[d] = static_cast<std::int32_t>(readable.lo[d]);
       derivation.most[d] = static_cast<std::int32_t>(readable.hi[d]);
       const std::int64_t last_anchor = term.step[d] * (term.region.extent(d) - 1);
-      derivation.is_flat &= rule_.footprint.slope[d] == 0 && std::min<std::int64_t>(0, last_anchor) >= readable.lo[d] &&
-                            std::max<std::int64_t>(0, last_anchor) + offsets.hi[d] <= readable.hi[d];
+      derivation.is_whole &= std::min<std::int64_t>(0, last_anchor) + offsets.lo[d] >= readable.lo[d] &&
+                             std::max<std::int64_t>(0, last_anchor) + offsets.hi[d] <= readable.hi[d];
     }
     return derivation;
   }
