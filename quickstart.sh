@@ -57,8 +57,8 @@ install_packages
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
 if [[ $command == demo ]]; then
   configure
-  cmake --build "$build" --parallel "$jobs" --target samesum-density
-  "$root/examples/density/demo.sh" "$build/bin/samesum-density" "$build/density.png" "$@"
+  cmake --build "$build" --parallel "$jobs" --target samesum-density samesum-ensemble
+  "$root/examples/density/demo.sh" "$build/bin/samesum-ensemble" "$build/bin/samesum-density" "$build/density.png" "$@"
 else
   configure "$@"
   cmake --build "$build" --parallel "$jobs"

@@ -28,6 +28,10 @@ void run(int ranks) {
   SameSum::deposit(exec, deposition, particles, rho);
   SameSum::sum_boundary(exec, boundary, rho);
 
+  // For samesum-ensemble. It does nothing in an ordinary run.
+  SameSum::Recorder recorder(MPI_COMM_WORLD);
+  recorder.record(exec, "rho", 0, rho);
+
   for (const auto& box : boxes) {
     const auto values = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), box);
     std::printf("ghost %.17g, first cell %.17g\n", values(1), values(2));

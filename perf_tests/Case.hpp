@@ -72,5 +72,6 @@ void add_esirkepov_case(Case& given);
 void add_scatter_case(Case& given);
 void add_reduce_case(Case& given);
 void add_allreduce_case(Case& given);
+void add_fingerprint_case(Case& given);
 
 }  // namespace Bench

@@ -24,6 +24,7 @@ With no --case it runs a standard table. The operations, with their defaults:
                 n=16777216 spread=0 (bits either way) type=f64|f32
   reduce_by_key the same, and run=8
   allreduce     n=1024
+  fingerprint   cells=256 box=64 comps=1
 )";
 
 std::vector<std::string> standard_table() {
@@ -64,7 +65,8 @@ void add_case(const std::string& text) {
                                                                  {"dot", Bench::add_reduce_case},
                                                                  {"inclusive_scan", Bench::add_reduce_case},
                                                                  {"reduce_by_key", Bench::add_reduce_case},
-                                                                 {"allreduce", Bench::add_allreduce_case}};
+                                                                 {"allreduce", Bench::add_allreduce_case},
+                                                                 {"fingerprint", Bench::add_fingerprint_case}};
   Bench::Case given(text);
   if (!operations.contains(given.operation()))
     throw std::runtime_error("'" + given.operation() + "' is no operation\n" + usage);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "SameSum/Version.hpp"
+#include "SameSum/check/Recorder.hpp"
 #include "SameSum/mesh/Boundary.hpp"
 #include "SameSum/mesh/FieldSum.hpp"
 #include "SameSum/mesh/FluxRegister.hpp"

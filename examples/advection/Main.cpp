@@ -97,11 +97,14 @@ int run(int argc, char** argv) {
   Level coarse(spread_out(cells, Examples::chop(Examples::cube<2>(cells), side)), side);
   coarse.start();
   Refined fine(coarse, tagged(coarse));
+  SameSum::Recorder recorder(MPI_COMM_WORLD);
   const double first_mass = SameSum::sum(coarse.exec, coarse.tracer.field);
   for (int step = 1; step <= steps; ++step) {
     advance(coarse, fine, SameSum::parse_op(op));
     if (step % 4 == 0) fine = regridded(coarse, fine);
     if (step % 20 != 0 && step != steps) continue;
+    recorder.record(coarse.exec, "coarse", step, coarse.tracer.field);
+    recorder.record(coarse.exec, "fine", step, fine.level.tracer.field);
     const double gain = SameSum::sum(coarse.exec, coarse.tracer.field) / first_mass - 1;
     const double squares = SameSum::dot(coarse.exec, coarse.tracer.field, coarse.tracer.field);
     if (Examples::world_rank() == 0)

@@ -15,6 +15,13 @@ using Exec = Kokkos::DefaultExecutionSpace;
 using BoxView = Kokkos::View<double***, Kokkos::LayoutLeft>;
 using Masses = std::vector<Examples::PointMass>;
 
+/// Collective.
+void print(const char* name, const SameSum::Field<double, 3>& field) {
+  const std::string fingerprint = to_string(SameSum::fingerprint(Exec(), field));
+  const double mass = SameSum::sum(Exec(), field);
+  if (Examples::world_rank() == 0) std::printf("%-13s fingerprint %s  mass %.12g\n", name, fingerprint.c_str(), mass);
+}
+
 class Mesh {
  public:
   Mesh(const Options& options, double size) : options_(options), layout_(layout_of(options)) {
@@ -36,7 +43,7 @@ class Mesh {
     return by_box;
   }
 
-  [[nodiscard]] Grid deposit(std::vector<Masses> by_box) const {
+  [[nodiscard]] Grid deposit(std::vector<Masses> by_box, SameSum::Recorder& recorder) const {
     std::vector<Kokkos::View<double**>> tables;
     std::vector<SameSum::Particles<double, double, Exec::memory_space>> lists;
     Examples::Random random(options_.shuffle);
@@ -53,12 +60,15 @@ class Mesh {
 
     const auto views = allocate(0);
     SameSum::DepositPlan plan(Exec(), layout_, geometry_, SameSum::BSpline<1>{}, {.strategy = options_.strategy});
-    SameSum::deposit(Exec(), plan, lists, SameSum::Field(layout_, views), options_.op);
-    return gather(views, 0);
+    const SameSum::Field density(layout_, views);
+    SameSum::deposit(Exec(), plan, lists, density, options_.op);
+    recorder.record(Exec(), "deposit", 0, density);
+    print("deposit", density);
+    return gather(views);
   }
 
   /// Each box shares its particles among the 8 cells nearest to each, ghosts included, as a host code would.
-  [[nodiscard]] Grid sum_partial_sums(const std::vector<Masses>& by_box) const {
+  void sum_partial_sums(const std::vector<Masses>& by_box, SameSum::Recorder& recorder) const {
     constexpr int ghosts = 1;
     const auto views = allocate(ghosts);
     for (std::size_t local = 0; local < views.size(); ++local) {
@@ -75,8 +85,10 @@ class Mesh {
     }
 
     SameSum::BoundaryPlan plan(Exec(), layout_, {.src = ghosts, .strategy = options_.strategy});
-    SameSum::sum_boundary(Exec(), plan, SameSum::Field(layout_, views, ghosts), options_.op);
-    return gather(views, ghosts);
+    const SameSum::Field sums(layout_, views, ghosts);
+    SameSum::sum_boundary(Exec(), plan, sums, options_.op);
+    recorder.record(Exec(), "sum_boundary", 0, sums, SameSum::Compare::OnEqualBoxes);
+    print("sum_boundary", sums);
   }
 
   [[nodiscard]] int box_count() const { return layout_.box_count(); }
@@ -108,7 +120,7 @@ class Mesh {
   }
 
   /// To rank 0. A cell has one owner, so or-ing the ranks' bits changes none.
-  [[nodiscard]] Grid gather(const std::vector<BoxView>& views, int ghosts) const {
+  [[nodiscard]] Grid gather(const std::vector<BoxView>& views) const {
     const auto side = static_cast<std::size_t>(options_.cells);
     Grid own(side * side * side);
     for (std::size_t local = 0; local < views.size(); ++local) {
@@ -116,8 +128,7 @@ class Mesh {
       const auto host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), views[local]);
       for (int k = lo[2]; k <= hi[2]; ++k)
         for (int j = lo[1]; j <= hi[1]; ++j)
-          for (int i = lo[0]; i <= hi[0]; ++i)
-            own[i + side * (j + side * k)] = host(i - lo[0] + ghosts, j - lo[1] + ghosts, k - lo[2] + ghosts);
+          for (int i = lo[0]; i <= hi[0]; ++i) own[i + side * (j + side * k)] = host(i - lo[0], j - lo[1], k - lo[2]);
     }
     Grid all(own.size());
     MPI_Reduce(own.data(), all.data(), static_cast<int>(own.size()), MPI_UINT64_T, MPI_BOR, 0, MPI_COMM_WORLD);
@@ -136,14 +147,14 @@ int run(int argc, char** argv) {
   const Input input = load_input(*options);
   const Mesh mesh(*options, input.size);
   const auto by_box = mesh.share_of(input.particles);
-  const Grid density = mesh.deposit(by_box);
-  const Grid summed = mesh.sum_partial_sums(by_box);
-  Examples::on_first_rank([&] {
+  if (prints)
     std::printf("%zu particles in a periodic cube from %g to %g: %d cells a side, %d boxes, %d ranks, %s\n",
                 input.particles.size(), options->origin, options->origin + input.size, options->cells, mesh.box_count(),
                 Examples::world_size(), Exec::name());
-    report(*options, density, summed);
-  });
+  SameSum::Recorder recorder(MPI_COMM_WORLD);
+  const Grid density = mesh.deposit(by_box, recorder);
+  mesh.sum_partial_sums(by_box, recorder);
+  Examples::on_first_rank([&] { report(*options, density); });
   return 0;
 }
 

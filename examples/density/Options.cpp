@@ -10,7 +10,7 @@ std::optional<Options> parse_options(int argc, char** argv, bool prints) {
   Options options;
   std::string op = "deterministic";
   std::string strategy = "auto";
-  CLI::App app("Deposits particles on a periodic cube of many boxes, and prints checksums of the results.",
+  CLI::App app("Deposits particles on a periodic cube of many boxes, and prints fingerprints of the results.",
                "samesum-density");
   app.option_defaults()->always_capture_default();
   auto* file = app.add_option("--particles", options.particles,

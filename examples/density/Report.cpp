@@ -1,9 +1,8 @@
 #include "density/Report.hpp"
 
-#include <SameSum/support/Digest.hpp>
 #include <algorithm>
 #include <bit>
-#include <cinttypes>
+
 #include <cmath>
 #include <cstdio>
 #include <fstream>
@@ -13,13 +12,6 @@
 
 namespace Density {
 namespace {
-
-void print(const char* name, const Grid& grid) {
-  SameSum::Impl::Digest checksum;
-  for (const double value : grid) checksum.add(std::bit_cast<std::uint64_t>(value));
-  std::printf("%-13s checksum %016" PRIx64 "  mass %.12g\n", name, checksum.value(),
-              std::accumulate(grid.begin(), grid.end(), 0.0));
-}
 
 std::streamsize bytes_of(const Grid& grid) { return static_cast<std::streamsize>(grid.size() * sizeof(double)); }
 
@@ -51,9 +43,7 @@ Examples::Panel projected(const Grid& grid, int side, Examples::Panel::Palette p
 
 }  // namespace
 
-void report(const Options& options, const Grid& density, const Grid& summed) {
-  print("deposit", density);
-  print("sum_boundary", summed);
+void report(const Options& options, const Grid& density) {
   std::vector panels{projected(density, options.cells, Examples::Panel::Fire, true)};
   if (!options.compare.empty()) {
     const Grid differing = differences(density, options.compare);

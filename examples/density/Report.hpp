@@ -10,6 +10,6 @@ namespace Density {
 using Grid = std::vector<double>;
 
 /// Prints the results, and writes the files that the options ask for.
-void report(const Options& options, const Grid& density, const Grid& summed);
+void report(const Options& options, const Grid& density);
 
 }  // namespace Density

@@ -11,7 +11,7 @@ struct Electron {
   double v;
 };
 
-/// This rank's electrons, as a list for SameSum::deposit.
+/// This rank's electrons, as a list for a deposit and for a fingerprint.
 struct Electrons {
   Kokkos::View<Electron*> all;
   double charge;
@@ -19,6 +19,12 @@ struct Electrons {
   [[nodiscard]] std::size_t size() const { return all.size(); }
   [[nodiscard]] KOKKOS_FUNCTION double position(std::int64_t i, int /*direction*/) const { return all(i).x; }
   [[nodiscard]] KOKKOS_FUNCTION double weight(std::int64_t /*i*/, int /*component*/) const { return charge; }
+
+  template <class Take>
+  KOKKOS_FUNCTION void attributes(std::int64_t i, const Take& take) const {
+    take(all(i).x);
+    take(all(i).v);
+  }
 
   [[nodiscard]] std::vector<Electron> on_host() const;
 

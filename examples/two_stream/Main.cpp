@@ -46,6 +46,7 @@ int run(int argc, char** argv) {
 
   const bool prints = Examples::world_rank() == 0;
   Plasma plasma(cells, box, per_cell, SameSum::parse_op(op));
+  SameSum::Recorder recorder(MPI_COMM_WORLD);
   double energy_before = 0;
   double growth = 0;
   for (int step = 1; step <= steps; ++step) {
@@ -55,6 +56,9 @@ int run(int argc, char** argv) {
       growth = std::log(plasma.field_energy() / energy_before) /
                (2 * (last_linear_step - first_linear_step) * Plasma::time_step);
     if (step % 100 != 0 && step != steps) continue;
+    if (step % 500 == 0 || step == steps)
+      recorder.record(Kokkos::DefaultExecutionSpace(), "field", step, plasma.electric_field());
+    recorder.record(Kokkos::DefaultExecutionSpace(), "electrons", step, plasma.electrons());
     const double field = plasma.field_energy();
     const double kinetic = plasma.kinetic_energy();
     if (prints)

@@ -21,7 +21,7 @@ class Plasma {
 
   [[nodiscard]] double beam_speed() const { return beam_speed_; }
   [[nodiscard]] const Electrons& electrons() const { return electrons_; }
-  [[nodiscard]] const SameSum::Field<double, 1>& density() const { return density_; }
+
   [[nodiscard]] const SameSum::Field<double, 1>& electric_field() const { return field_; }
 
   // FIXME_NVCC: these hold kernels, and so cannot be private.

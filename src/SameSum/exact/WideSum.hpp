@@ -63,6 +63,15 @@ struct WideSum {
     for (int w = words - 1; w >= 0; --w) word[w] = relieved(w);
   }
 
+  void merge(const WideSum& other) {
+    relieve();
+    for (int w = 0; w < words; ++w) word[w] += other.relieved(w);
+  }
+  void merge(const LongSum& other) {
+    for (int limb = 0; limb < number_limbs; ++limb) add(static_cast<std::int64_t>(other.digit[limb]), 64 * limb);
+    for (int n = 0; n < flag_words; ++n) word[number_words + n] += static_cast<std::int64_t>(other.flags >> n & 1U);
+  }
+
   /// Only the words from `first` to `last` may differ from zero, besides the flags.
   template <class T>
   [[nodiscard]] KOKKOS_FUNCTION T rounded(int first = 0, int last = number_words - 1) const {

@@ -5,9 +5,7 @@ namespace SameSum::Impl {
 Refinement::Refinement(const char* call, std::shared_ptr<const LayoutData> coarse_layout,
                        std::shared_ptr<const LayoutData> fine_layout)
     : coarse(std::move(coarse_layout)), fine(std::move(fine_layout)) {
-  int likeness = MPI_UNEQUAL;
-  check_mpi(MPI_Comm_compare(coarse->comm.get(), fine->comm.get(), &likeness), call);
-  if (likeness != MPI_IDENT && likeness != MPI_CONGRUENT)
+  if (!coarse->comm.has_ranks_of(fine->comm))
     fail(call, "the layouts are on different ranks; build both on one communicator");
   for (int d = 0; d < 3; ++d) {
     if ((coarse->period[d] == 0) != (fine->period[d] == 0))

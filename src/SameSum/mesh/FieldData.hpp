@@ -57,7 +57,7 @@ struct FieldData {
 
   struct OwnedTable {
     std::shared_ptr<const void> data;
-    std::size_t count = 0;
+    std::vector<std::int64_t> first_of_block;
   };
 
   /// Collective. `centerings` has one entry for all components, or one for each.
@@ -86,7 +86,7 @@ struct FieldData {
   std::shared_ptr<void> views;  // keeps managed Views alive
   Upload upload;
   mutable std::mutex tables_mutex;
-  mutable std::array<OwnedTable, 8> owned;  // for each centring: see owned_chunks
+  mutable std::array<OwnedTable, 16> owned;  // see owned_table
 
  private:
   void load_patches(const std::vector<BoxMemory>& memory);

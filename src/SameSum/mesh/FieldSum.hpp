@@ -26,10 +26,7 @@ std::vector<WideSum> sum_totals(const Exec& exec, const FieldPart& field) {
 template <class T>
 T value_of_all(std::vector<WideSum> totals) {
   constexpr int parts = Decomposer<T>::parts;
-  for (std::size_t n = 0; n + 1 < totals.size(); ++n) {
-    totals[n].relieve();
-    for (int w = 0; w < WideSum::words && n >= parts; ++w) totals[n % parts].word[w] += totals[n].word[w];
-  }
+  for (std::size_t n = parts; n + 1 < totals.size(); ++n) totals[n % parts].merge(totals[n]);
   return value_of<T>(totals.data());
 }
 

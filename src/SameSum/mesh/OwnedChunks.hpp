@@ -10,11 +10,16 @@ namespace SameSum::Impl {
 struct OwnedChunk {
   BlockWalk walk;  // its `at` counts from the box's low corner
   std::int64_t extent[2];
+  std::uint64_t corner_number;  // of that corner, in the periodic image whose points are in the domain
   int box;
+  int block;
 };
 
-/// Lists them, in the field's memory space, when a centring is first asked for.
-std::span<const OwnedChunk> owned_chunks(const FieldData& field, unsigned nodal);
+/// How a fingerprint numbers the points of a domain: the steps in each direction, and between components.
+std::array<std::uint64_t, 4> number_strides(const LayoutData& layout);
+
+/// Lists the chunks, in the field's memory space, when first asked. They are in one block, or in those of a log.
+const FieldData::OwnedTable& owned_table(const FieldData& field, unsigned nodal, bool is_by_block = false);
 
 /// One component of a field, as a source for a sum.
 template <class T>
@@ -28,8 +33,9 @@ struct FieldSource {
 
   /// It walks the points in the order that suits `leader`, which has the same layout and centring.
   static FieldSource of(const FieldPart& field, int component, const FieldData& leader) {
-    const auto chunks = owned_chunks(leader, field.nodal(component));
-    return {chunks.data(), std::ssize(chunks), field.data->patches_along(leader.order), field.first + component};
+    const auto& owned = owned_table(leader, field.nodal(component));
+    return {static_cast<const OwnedChunk*>(owned.data.get()), owned.first_of_block.back(),
+            field.data->patches_along(leader.order), field.first + component};
   }
 
   [[nodiscard]] KOKKOS_FUNCTION std::int64_t chunks() const { return count; }

@@ -57,15 +57,6 @@ void check_list(const List& list, std::size_t number, int components) {
          " components; narrow the field with components(first, count)");
 }
 
-template <class Exec, class Holder>
-constexpr bool can_reach() {
-  if constexpr (requires { typename Holder::memory_space; }) {
-    return Kokkos::SpaceAccessibility<Exec, typename Holder::memory_space>::accessible;
-  } else {
-    return true;
-  }
-}
-
 template <class Exec, int Dim, bool NeedsWeights, class Given>
 GivenLists erased(const Given& given) {
   using Group = Grouped<Given>;

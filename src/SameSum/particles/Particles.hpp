@@ -39,6 +39,21 @@ struct ParticleTraits {
   }
 };
 
+namespace Impl {
+
+template <class List>
+KOKKOS_FORCEINLINE_FUNCTION bool is_active(const List& list, std::int64_t i) {
+  if constexpr (requires { ParticleTraits<List>::is_active(list, i); }) {
+    return ParticleTraits<List>::is_active(list, i);
+  } else if constexpr (requires { list.is_active(i); }) {
+    return list.is_active(i);
+  } else {
+    return true;
+  }
+}
+
+}  // namespace Impl
+
 /// A list of the particles in one of this rank's boxes. A box may have any number of lists.
 template <class List>
 struct InBox {

@@ -7,17 +7,6 @@
 namespace SameSum::Impl {
 
 template <class List>
-KOKKOS_FORCEINLINE_FUNCTION bool is_active(const List& list, std::int64_t i) {
-  if constexpr (requires { ParticleTraits<List>::is_active(list, i); }) {
-    return ParticleTraits<List>::is_active(list, i);
-  } else if constexpr (requires { list.is_active(i); }) {
-    return list.is_active(i);
-  } else {
-    return true;
-  }
-}
-
-template <class List>
 inline constexpr bool has_cell_positions =
     std::is_same_v<std::remove_cvref_t<decltype(ParticleTraits<List>::position(std::declval<const List&>(), 0, 0))>,
                    CellPosition>;

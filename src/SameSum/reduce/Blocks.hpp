@@ -52,6 +52,31 @@ struct BlockWalk {
   }
 };
 
+/// Where the points of a walk lie, for any strides.
+template <class Offset>
+class BlockOffsets {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION BlockOffsets(Offset corner, const Offset* stride, const std::int64_t* extent,
+                                           const BlockWalk& walk)
+      : first_(corner + walk.at[0] * stride[0] + walk.at[1] * stride[1] + walk.at[2] * stride[2]),
+        jump_{stride[0], stride[1] - extent[0] * stride[0], stride[2] - extent[1] * stride[1]},
+        x_(walk.x),
+        y_(walk.y) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION Offset operator()(int n) const {
+    const int rows = x_.wraps_in(n);
+    return first_ + (n * jump_[0] + rows * jump_[1] + y_.wraps_in(rows) * jump_[2]);
+  }
+  [[nodiscard]] Offset step() const { return jump_[0]; }
+  [[nodiscard]] int left_in_row(int n) const { return x_.steps_to_wrap(n); }
+
+ private:
+  Offset first_;
+  Offset jump_[3];
+  AxisWalk x_;
+  AxisWalk y_;
+};
+
 template <class T>
 class BlockChunk {
  public:
@@ -64,15 +89,11 @@ class BlockChunk {
 
   KOKKOS_FORCEINLINE_FUNCTION BlockChunk(const T* corner, const std::int64_t* stride, const std::int64_t* extent,
                                          const BlockWalk& walk)
-      : count(walk.count),
-        first_(corner + walk.at[0] * stride[0] + walk.at[1] * stride[1] + walk.at[2] * stride[2]),
-        jump_{stride[0], stride[1] - extent[0] * stride[0], stride[2] - extent[1] * stride[1]},
-        x_(walk.x),
-        y_(walk.y) {}
+      : count(walk.count), corner_(corner), offsets_(0, stride, extent, walk) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION T operator()(int n) const { return *address_of(n); }
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(int n) const { return corner_[offsets_(n)]; }
   [[nodiscard]] Run run_at(int n) const {
-    return {{address_of(n), jump_[0]}, std::min(count - n, x_.steps_to_wrap(n))};
+    return {{corner_ + offsets_(n), offsets_.step()}, std::min(count - n, offsets_.left_in_row(n))};
   }
 
   static KOKKOS_FORCEINLINE_FUNCTION void fetch(int /*thread*/, int /*threads*/) {}
@@ -80,15 +101,8 @@ class BlockChunk {
   int count;
 
  private:
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const T* address_of(int n) const {
-    const int rows = x_.wraps_in(n);
-    return first_ + (n * jump_[0] + rows * jump_[1] + y_.wraps_in(rows) * jump_[2]);
-  }
-
-  const T* first_;
-  std::int64_t jump_[3];
-  AxisWalk x_;
-  AxisWalk y_;
+  const T* corner_;
+  BlockOffsets<std::int64_t> offsets_;
 };
 
 /// The axes of a View, fastest first. Unused ones have one point.
@@ -134,19 +148,26 @@ struct ViewSource {
     return count;
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Chunk chunk(std::int64_t number) const {
-    const T* corner = data;
-    if (axes.count > 3) {
-      std::int64_t block = number / chunks_per_block();
-      number -= block * chunks_per_block();
-      SAMESUM_UNROLL
-      for (int a = 3; a < Axes::most; ++a) {
-        if (a >= axes.count) break;
-        corner += block % axes.extent[a] * axes.stride[a];
-        block /= axes.extent[a];
-      }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION BlockWalk walk_of(std::int64_t number) const {
+    return BlockWalk::from((axes.count > 3 ? number % chunks_per_block() : number) * block_chunk_length, axes.extent);
+  }
+
+  /// The start of a chunk's block, by the strides of `strided`.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t corner_of(std::int64_t number, const Axes& strided) const {
+    if (axes.count <= 3) return 0;
+    std::int64_t corner = 0;
+    std::int64_t block = number / chunks_per_block();
+    SAMESUM_UNROLL
+    for (int a = 3; a < Axes::most; ++a) {
+      if (a >= axes.count) break;
+      corner += block % axes.extent[a] * strided.stride[a];
+      block /= axes.extent[a];
     }
-    return {corner, axes.stride, axes.extent, BlockWalk::from(number * block_chunk_length, axes.extent)};
+    return corner;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Chunk chunk(std::int64_t number) const {
+    return {data + corner_of(number, axes), axes.stride, axes.extent, walk_of(number)};
   }
 };
 

@@ -55,6 +55,12 @@ Communicator::~Communicator() {
   if (is_duplicate_ && mpi_is_running()) MPI_Comm_free(&comm_);
 }
 
+bool Communicator::has_ranks_of(const Communicator& other) const {
+  int likeness = MPI_UNEQUAL;
+  check_mpi(MPI_Comm_compare(comm_, other.comm_, &likeness), "Communicator");
+  return likeness == MPI_IDENT || likeness == MPI_CONGRUENT;
+}
+
 void Communicator::reduce(std::span<std::int64_t> values, MPI_Op op) const {
   if (size_ == 1) return;
   check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, op, comm_),

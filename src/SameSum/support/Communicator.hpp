@@ -32,6 +32,8 @@ class Communicator {
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
+  [[nodiscard]] bool has_ranks_of(const Communicator& other) const;
+
   /// Collective. If any rank has a fault, every rank throws that of the lowest one.
   void throw_any(const std::string& fault) const;
 

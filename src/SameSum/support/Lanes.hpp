@@ -29,7 +29,8 @@ struct Lanes {
     for (int step = 16; step > 0; step /= 2) value = Kokkos::max(value, __shfl_xor_sync(all, value, step));
     return value;
   }
-  static KOKKOS_FORCEINLINE_FUNCTION std::int64_t sum(std::int64_t value) {
+  template <class Word>
+  static KOKKOS_FORCEINLINE_FUNCTION Word sum(Word value) {
     for (int step = 16; step > 0; step /= 2) value += __shfl_xor_sync(all, value, step);
     return value;
   }
@@ -42,7 +43,10 @@ struct Lanes {
   static KOKKOS_FORCEINLINE_FUNCTION int rank() { return 0; }
   static KOKKOS_FORCEINLINE_FUNCTION bool any(bool value) { return value; }
   static KOKKOS_FORCEINLINE_FUNCTION int max(int value) { return value; }
-  static KOKKOS_FORCEINLINE_FUNCTION std::int64_t sum(std::int64_t value) { return value; }
+  template <class Word>
+  static KOKKOS_FORCEINLINE_FUNCTION Word sum(Word value) {
+    return value;
+  }
 
   /// In words of team scratch that were zero. Threads take the bits in the order of their ranks.
   static KOKKOS_FORCEINLINE_FUNCTION void set_bit(std::uint32_t* words, int bit, bool value) {

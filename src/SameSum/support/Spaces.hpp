@@ -64,6 +64,16 @@ union RoomFor {
 template <class Exec>
 inline constexpr bool runs_on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
+/// True for a type that names no memory space.
+template <class Exec, class Holder>
+constexpr bool can_reach() {
+  if constexpr (requires { typename Holder::memory_space; }) {
+    return Kokkos::SpaceAccessibility<Exec, typename Holder::memory_space>::accessible;
+  } else {
+    return true;
+  }
+}
+
 /// Tells a host thread its number, in the user's own kernels.
 template <class Exec>
 using ThreadNumbers = Kokkos::Experimental::UniqueToken<Exec, Kokkos::Experimental::UniqueTokenScope::Global>;
