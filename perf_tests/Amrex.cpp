@@ -116,7 +116,7 @@ class Peer {
 
 void add_amrex_variants(const Case& given, const MeshSettings& settings) {
   const bool sums_down = settings.operation == "sum_fine_to_coarse";
-  if (settings.has_walls || settings.is_layout_right ||
+  if (settings.has_walls || settings.is_float || settings.dimensions < 3 || settings.is_layout_right ||
       (sums_down && (settings.is_nodal || settings.dst > 0 || settings.src % settings.ratio != 0)))
     return;  // AMReX has no such call
   const LazyInput<Peer, MeshSettings> lazy(settings);

@@ -120,6 +120,7 @@ void add_variant(const Case& given, const std::string& variant, const std::funct
     std::nth_element(times.begin(), times.begin() + std::ssize(times) / 2, times.end());
     state.counters["median_us"] = 1e6 * times[times.size() / 2];
     if (held().prepared.bytes) state.counters["plan_MB"] = 1e-6 * static_cast<double>(held().prepared.bytes());
+    if (held().prepared.messages) state.counters["messages"] = static_cast<double>(held().prepared.messages());
   };
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it
   benchmark::RegisterBenchmark(name.c_str(), run)->UseManualTime()->Unit(benchmark::kMicrosecond);

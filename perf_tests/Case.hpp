@@ -43,6 +43,7 @@ class Case {
 struct Prepared {
   std::function<void()> call;
   std::function<std::size_t()> bytes{};  // of the plan, if there is one
+  std::function<std::int64_t()> messages{};
 };
 
 /// Registers OPERATION/VARIANT/SETTINGS. It reports the wall time of the slowest rank, with a fence after each call.
@@ -73,5 +74,7 @@ void add_scatter_case(Case& given);
 void add_reduce_case(Case& given);
 void add_allreduce_case(Case& given);
 void add_fingerprint_case(Case& given);
+void add_flat_deposit_case(Case& given);
+void add_plan_share_case(Case& given);
 
 }  // namespace Bench

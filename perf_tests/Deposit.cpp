@@ -1,4 +1,5 @@
 #include "ParticleInput.hpp"
+#include "common/Boxes.hpp"
 
 namespace Bench {
 namespace {
@@ -35,15 +36,45 @@ struct PlainSpline {
   }
 };
 
+/// The particles' cube is a refined patch in the corner of a domain that is twice as wide.
+template <class Shape, class MakeList>
+Prepared prepare_two_levels(const ParticleInput& input, const Shape& shape, const MakeList& make_list) {
+  std::vector<SameSum::Box<3>> boxes;
+  std::vector<int> owners;
+  for (int box = 0; box < input.layout.box_count(); ++box) {
+    boxes.push_back(input.layout.box(box));
+    owners.push_back(input.layout.owner(box));
+  }
+  const SameSum::Layout<3> fine(MPI_COMM_WORLD, Examples::cube<3>(2 * input.settings.cells), {true, true, true}, boxes,
+                                owners);
+  SameSum::Geometry<3> geometry = input.geometry;
+  for (double& spacing : geometry.spacing) spacing *= 2;
+  const auto plan = std::make_shared<SameSum::MultiLevelPlan<3, Shape>>(Exec(), std::vector{input.layout, fine},
+                                                                        geometry, shape, SameSum::Quantity::Density);
+  std::vector<decltype(make_list(input, input.lists().front()))> lists;
+  for (const auto& rows : input.lists()) lists.push_back(make_list(input, rows));
+  const std::vector fields{input.field, field_of(fine, input.settings)};
+  return {[=] {
+            auto pending = SameSum::start_deposit(Exec(), *plan, fields);
+            pending.level(1).add(lists);
+            pending.finish();
+          },
+          [=] { return plan->bytes(); }};
+}
+
 template <int Order = 0>
 void add_variants(const Case& given, const ParticleSettings& settings, int order) {
   if constexpr (Order < 4)
     if (order > Order) return add_variants<Order + 1>(given, settings, order);
   const LazyInput<ParticleInput, ParticleSettings> lazy(settings);
-  add_deposit_variants(given, lazy, SameSum::BSpline<Order>{}, [](const ParticleInput& input, const auto& rows) {
+  const auto make_list = [](const ParticleInput& input, const auto& rows) {
     return SameSum::Particles(Kokkos::subview(input.positions, rows, Kokkos::ALL),
                               Kokkos::subview(input.weights, rows, Kokkos::ALL));
-  });
+  };
+  add_deposit_variants(given, lazy, SameSum::BSpline<Order>{}, make_list);
+  if (!settings.has_one_list)
+    add_variant(given, "two_levels",
+                [=] { return prepare_two_levels(lazy.get(), SameSum::BSpline<Order>{}, make_list); });
   add_in_kernel_variants(given, lazy, (Order + 1) / 2 + (Order % 2 == 0 && settings.centering[0].is_nodal(0) ? 1 : 0),
                          [](const ParticleInput& input) {
                            return PlainSpline<Order>{

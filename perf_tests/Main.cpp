@@ -10,7 +10,7 @@ namespace {
 constexpr const char* usage = R"(usage: samesum-bench [--case "OPERATION KEY=VALUE ..."]... [Google Benchmark's options]
 
 With no --case it runs a standard table. The operations, with their defaults:
-  override_sync cells=128 box=32 ghost=2 comps=1 nodal=1 order=left|right
+  override_sync cells=128 box=32 ghost=2 comps=1 nodal=1 order=left|right type=f64|f32 dims=3 sliver=0 (cells in x)
   fill_boundary the same with nodal=0, or boxes=FILE for cells and box
   sum_boundary  as fill_boundary, and dst=0 walls=0
   parallel_add  as sum_boundary, and from_box=48
@@ -18,11 +18,13 @@ With no --case it runs a standard table. The operations, with their defaults:
                 the same, and ratio=2|4; the middle half of each side is refined
   deposit       cells=96 box=32 order=1 ppc=8 arrangement=tile|cell|random clustered=0 moved=0 (percent)
                 spread=0 (bits) comps=1 nodal=0 lists=box|rank, or particles=N for ppc
+  flat_deposit  dims=2 cells=1024 box=128 ppc=8 comps=1
   esirkepov     cells=96 box=32 ppc=8 arrangement=tile|cell|random clustered=0
   scatter_add   n=16777216 bins=65536
   sum, dot, inclusive_scan
                 n=16777216 spread=0 (bits either way) type=f64|f32
   reduce_by_key the same, and run=8
+  plan_share    side=100 (boxes) ranks=10000
   allreduce     n=1024
   fingerprint   cells=256 box=64 comps=1
 )";
@@ -66,7 +68,9 @@ void add_case(const std::string& text) {
                                                                  {"inclusive_scan", Bench::add_reduce_case},
                                                                  {"reduce_by_key", Bench::add_reduce_case},
                                                                  {"allreduce", Bench::add_allreduce_case},
-                                                                 {"fingerprint", Bench::add_fingerprint_case}};
+                                                                 {"fingerprint", Bench::add_fingerprint_case},
+                                                                 {"flat_deposit", Bench::add_flat_deposit_case},
+                                                                 {"plan_share", Bench::add_plan_share_case}};
   Bench::Case given(text);
   if (!operations.contains(given.operation()))
     throw std::runtime_error("'" + given.operation() + "' is no operation\n" + usage);

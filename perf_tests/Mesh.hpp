@@ -16,11 +16,13 @@ struct Grids {
 struct MeshSettings {
   std::string operation;
   Grids to;
-  Grids from;  // it has no boxes for an exchange within one layout
+  Grids from;          // it has no boxes for an exchange within one layout
+  int dimensions = 3;  // the others have one cell and no ghosts
   int ratio = 1;
   int src = 0;
   int dst = 0;
   int components = 1;
+  bool is_float = false;
   bool is_nodal = false;
   bool has_walls = false;
   bool is_layout_right = false;

@@ -28,19 +28,6 @@ SameSum::Layout<3> layout_of(const ParticleSettings& settings, int box_size) {
   return {MPI_COMM_WORLD, domain, {true, true, true}, boxes, owners};
 }
 
-SameSum::Field<double, 3> field_of(const SameSum::Layout<3>& layout, const ParticleSettings& settings) {
-  std::vector<Kokkos::View<double****, Kokkos::LayoutLeft>> views;
-  for (const int box : layout.local_boxes()) {
-    const auto points = [&](int d) {
-      const bool is_nodal =
-          std::any_of(settings.centering.begin(), settings.centering.end(), [&](auto c) { return c.is_nodal(d); });
-      return Examples::extent(layout.box(box), d) + (is_nodal ? 1 : 0);
-    };
-    views.emplace_back("box", points(0), points(1), points(2), settings.components);
-  }
-  return {layout, views, 0, settings.centering};
-}
-
 /// The mean density is 1. When clustered, nine tenths of the mass lie in 8 clumps, each a 32nd of the domain wide.
 class Density {
  public:
@@ -82,6 +69,19 @@ void populate(const Box& cells, double per_cell, const Density& density, Example
 }
 
 }  // namespace
+
+SameSum::Field<double, 3> field_of(const SameSum::Layout<3>& layout, const ParticleSettings& settings) {
+  std::vector<Kokkos::View<double****, Kokkos::LayoutLeft>> views;
+  for (const int box : layout.local_boxes()) {
+    const auto points = [&](int d) {
+      const bool is_nodal =
+          std::any_of(settings.centering.begin(), settings.centering.end(), [&](auto c) { return c.is_nodal(d); });
+      return Examples::extent(layout.box(box), d) + (is_nodal ? 1 : 0);
+    };
+    views.emplace_back("box", points(0), points(1), points(2), settings.components);
+  }
+  return {layout, views, 0, settings.centering};
+}
 
 ParticleSettings::ParticleSettings(Case& given)
     : cells(given.small_number("cells", 96, 1, 4096)),

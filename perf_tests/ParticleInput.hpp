@@ -27,6 +27,8 @@ struct ParticleSettings {
   std::vector<SameSum::Centering> centering{SameSum::Centering::cell()};
 };
 
+SameSum::Field<double, 3> field_of(const SameSum::Layout<3>& layout, const ParticleSettings& settings);
+
 /// Particles in a periodic unit cube. Each rank has a slab of it, cut into boxes.
 struct ParticleInput {
   explicit ParticleInput(const ParticleSettings& chosen);

@@ -45,7 +45,7 @@ struct Problem {
 template <class T, int Dim, class Make>
 void expect_the_definition(int trials, const Make& make) {
   for (int seed = 0; seed < trials; ++seed) {
-    Random random(1000 * Dim + seed);
+    Random random = next_case(1000 * Dim + seed);
     Problem problem = Problem::random(random, Dim);
     if (seed % 2 == 1) problem.walls = random_walls(random, problem.mesh.components());
     if (seed % 4 == 1) problem.walls[0].high[0] = SameSum::Wall::Unset;
@@ -104,7 +104,7 @@ TEST(SumBoundary, ConservesChargeWhereASeamMeetsAWall) {
 template <int Dim>
 void expect_owners_values(int trials) {
   for (int seed = 0; seed < trials; ++seed) {
-    Random random(77 * Dim + seed);
+    Random random = next_case(77 * Dim + seed);
     const Problem problem = Problem::random(random, Dim);
     const TestMesh& mesh = problem.mesh;
     const auto old = mesh.filled<double>([&] { return random.rough(); });
@@ -152,7 +152,7 @@ TEST(SumBoundary, AReorderedSumOrAtomicsFailTheSameCheck) {
 
 TEST(SumBoundary, AtomicsAreRightOnWholeNumbers) {
   for (int seed = 0; seed < 15; ++seed) {
-    Random random(seed);
+    Random random = next_case(seed);
     const Problem problem = Problem::random(random, 3);
     const auto old = problem.mesh.filled<double>([&] { return random.between(1, 999); });
     EXPECT_TRUE(same_bits(problem.run<double, 3>(old, Strategy::Auto, SameSum::ADD_ATOMIC),

@@ -36,6 +36,10 @@ samesum_add_mpi_test(unit_3_ranks_1_thread 3 1 samesum-tests --gtest_filter=-*Hu
 samesum_add_mpi_test(unit_5_ranks_1_thread 5 1 samesum-tests --gtest_filter=-*Huge*)
 samesum_add_mpi_test(huge 1 2 samesum-tests --gtest_filter=*Huge*)
 
+samesum_add_mpi_test(soak 2 1 samesum-tests --soak 1 1)
+samesum_add_program(samesum-lifetimes lifetimes/Main.cpp)
+samesum_add_mpi_test(lifetimes 2 1 samesum-lifetimes)
+
 samesum_add_program(samesum-subject ensemble/Subject.cpp)
 add_test(NAME ensemble COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/ensemble/check.sh" "$<TARGET_FILE:samesum-ensemble>"
                                "$<TARGET_FILE:samesum-subject>" "${MPIEXEC_EXECUTABLE}")
@@ -78,5 +82,6 @@ if(SAMESUM_BUILD_BENCHMARKS)
     "--case=sum_fine_to_coarse cells=8 box=4" "--case=average_down cells=8 box=4 ratio=4" "--case=reflux cells=8 box=4"
     "--case=esirkepov cells=8 ppc=1" "--case=scatter_add n=5000 bins=3000" "--case=sum n=5000 spread=9"
     "--case=dot n=99 type=f32" "--case=inclusive_scan n=5000" "--case=reduce_by_key n=5000 run=3" "--case=allreduce n=99"
-    "--case=fingerprint cells=12 box=5 comps=2")
+    "--case=fingerprint cells=12 box=5 comps=2" "--case=flat_deposit cells=20 box=8 comps=2" "--case=plan_share side=6 ranks=9"
+    "--case=sum_boundary cells=30 box=7 dims=2 type=f32 sliver=2")
 endif()

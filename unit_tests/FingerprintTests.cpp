@@ -88,7 +88,7 @@ TEST(Fingerprint, ChangesWithAnyBitOrSwapButNotWithTheKindOfNan) {
 template <class T, int Dim>
 void expect_field_fingerprints(int trials) {
   for (int seed = 0; seed < trials; ++seed) {
-    Random random(seed);
+    Random random = next_case(seed);
     TestMesh mesh = TestMesh::random(random, Dim, std::array{0, 3000, 60, 20}[Dim]);
     mesh.centering.insert(mesh.centering.end(), 2, random_centering(random, Dim));
     mesh.ghosts = widths_up_to(random, 2, Dim);

@@ -10,7 +10,7 @@ namespace {
 template <class T, int Dim>
 void expect_exact_kernels(int trials) {
   for (int seed = 0; seed < trials; ++seed) {
-    Random random(100 * Dim + seed);
+    Random random = next_case(100 * Dim + seed);
     TestMesh mesh = TestMesh::random(random, Dim, std::array{0, 1500, 60, 18}[Dim]);
     mesh.centering.push_back(random_centering(random, Dim));
     mesh.boxes.resize(std::max<std::size_t>(1, mesh.boxes.size() - seed % 2));

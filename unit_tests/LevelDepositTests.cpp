@@ -40,7 +40,7 @@ template <class T, int Dim>
 void expect_exact_levels(int trials) {
   for (int seed = 0; seed < trials; ++seed) {
     SCOPED_TRACE(SameSum::Impl::text("seed ", seed, " in ", Dim, "D"));
-    Random random(300 * Dim + seed);
+    Random random = next_case(300 * Dim + seed);
     Hierarchy<T, Dim> levels(random_levels(random, Dim),
                              [&] { return random.between(0, 1) == 0 ? 0 : random.rough(); });
     const SameSum::Reach reach(random.between(0, 3), random.between(1, 3));

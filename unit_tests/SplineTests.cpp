@@ -132,7 +132,7 @@ template <class Visit>
 void for_each_shape(std::uint64_t seed, const Visit& visit) {
   for (int dimensions = 1; dimensions <= 3; ++dimensions) {
     for (int order = 0; order <= 4; ++order) {
-      Random random(100 * seed + std::uint64_t{10} * dimensions + order);
+      Random random = next_case(100 * seed + std::uint64_t{10} * dimensions + order);
       Cloud cloud = Cloud::random(random, dimensions, order);
       visit(random, cloud);
     }

@@ -51,7 +51,7 @@ template <class T, int Dim>
 void expect_transfers(bool changes_level, int trials) {
   for (int seed = 0; seed < trials; ++seed) {
     SCOPED_TRACE(SameSum::Impl::text("seed ", seed, " in ", Dim, "D"));
-    Random random(1000 * Dim + seed);
+    Random random = next_case(1000 * Dim + seed);
     TwoMeshes meshes = TwoMeshes::random(random, Dim, changes_level);
     if (!changes_level && seed % 2 == 0) meshes.sum.walls.clear();
     const auto draw = [&] { return random.between(0, 30) == 0 ? random.rough(3) * 0x1p-135 : random.rough(); };

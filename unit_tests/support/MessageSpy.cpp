@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <thread>
+#include <utility>
 
 #include "common/Random.hpp"
 #include "common/Runtime.hpp"
@@ -12,10 +13,9 @@ namespace {
 Tests::MessageSpy* active_spy = nullptr;
 }
 
-Tests::MessageSpy::MessageSpy(int most_microseconds_of_delay) : most_delay(most_microseconds_of_delay) {
-  active_spy = this;
-}
-Tests::MessageSpy::~MessageSpy() { active_spy = nullptr; }
+Tests::MessageSpy::MessageSpy(int most_microseconds_of_delay)
+    : most_delay(most_microseconds_of_delay), outer(std::exchange(active_spy, this)) {}
+Tests::MessageSpy::~MessageSpy() { active_spy = outer; }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the names differ between MPI libraries
 int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,

@@ -13,6 +13,7 @@ class MessageSpy {
   ~MessageSpy();
 
   int most_delay;
+  MessageSpy* outer;
   std::map<int, int> sends_to;
 };
 

@@ -7,7 +7,7 @@
 
 #include "SameSum/geometry/Layout.hpp"
 #include "SameSum/geometry/Walls.hpp"
-#include "common/Random.hpp"
+#include "support/Soak.hpp"
 
 namespace Tests {
 

@@ -8,7 +8,10 @@ namespace SameSum::Impl {
 
 template <class Exec>
 LoadedProgram<Exec>::LoadedProgram(const Exec& exec, Program program)
-    : passes_(std::move(program.passes)), sections_(std::move(program.sections)), footprint_(program.footprint) {
+    : bytes_(program.bytes()),
+      passes_(std::move(program.passes)),
+      sections_(std::move(program.sections)),
+      footprint_(program.footprint) {
   moves_.adopt(exec, std::move(program.moves));
   chunks_.adopt(exec, std::move(program.chunks));
   tiles_.adopt(exec, std::move(program.tiles));

@@ -16,15 +16,14 @@ class LoadedProgram {
            const std::int64_t* section_offsets) const;
 
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
-  [[nodiscard]] std::size_t bytes() const {
-    return moves_.bytes() + chunks_.bytes() + tiles_.bytes() + terms_.bytes() + parcels_.bytes() + derivations_.bytes();
-  }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:
   template <class T>
   void launch(const Exec& exec, const Pass& pass, const Operand& operand, char* buffer,
               const std::int64_t* section_offsets) const;
 
+  std::size_t bytes_;
   std::vector<Pass> passes_;
   std::vector<Section> sections_;
   Footprint footprint_;

@@ -29,6 +29,11 @@ struct Program {
   Footprint footprint{};
   std::vector<Parcel> parcels;
   std::vector<Section> sections;
+
+  [[nodiscard]] std::size_t bytes() const {
+    return moves.size() * sizeof(Move) + chunks.size() * sizeof(Chunk) + tiles.size() * sizeof(Tile) +
+           terms.size() * sizeof(Place) + derivations.size() * sizeof(Derivation) + parcels.size() * sizeof(Parcel);
+  }
 };
 
 Program compile(const char* call, Schedule schedule, Op op, Strategy strategy, bool for_host);

@@ -61,15 +61,24 @@ LayoutData::LayoutData(MPI_Comm original, int dimension_count, const Region& cel
 
   comm.collectively(layout_call, [&] {
     check_each_box(*this);
-    local_index.assign(boxes.size(), -1);
-    for (std::size_t box = 0; box < boxes.size(); ++box) {
-      if (owners[box] != comm.rank()) continue;
-      local_index[box] = static_cast<int>(local_boxes.size());
-      local_boxes.push_back(static_cast<int>(box));
-    }
-    tree = RegionTree(boxes);
+    index_boxes(comm.rank());
     check_local_boxes_are_disjoint(*this);
   });
+}
+
+void LayoutData::index_boxes(int rank) {
+  local_boxes.clear();
+  local_index.assign(boxes.size(), -1);
+  for (std::size_t box = 0; box < boxes.size(); ++box) {
+    if (owners[box] != rank) continue;
+    local_index[box] = static_cast<int>(local_boxes.size());
+    local_boxes.push_back(static_cast<int>(box));
+  }
+  tree = RegionTree(boxes);
+}
+
+std::size_t LayoutData::bytes() const {
+  return boxes.size() * (sizeof(Region) + 2 * sizeof(int)) + local_boxes.size() * sizeof(int) + tree.bytes();
 }
 
 Region LayoutData::between_walls(Region cells) const {

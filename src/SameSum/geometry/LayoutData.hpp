@@ -37,6 +37,10 @@ struct LayoutData {
     });
   }
 
+  /// Builds the tree, and the lists of one rank's boxes.
+  void index_boxes(int rank);
+  [[nodiscard]] std::size_t bytes() const;
+
   /// The cells that are behind no wall.
   [[nodiscard]] Region between_walls(Region cells) const;
 

@@ -23,6 +23,8 @@ class RegionTree {
     }
   }
 
+  [[nodiscard]] std::size_t bytes() const { return nodes_.size() * sizeof(Node); }
+
  private:
   struct Node {
     Region bounds;

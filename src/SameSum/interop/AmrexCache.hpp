@@ -60,7 +60,7 @@ class PlanCache {
     amrex::Box domain = grids_of(data).bounds;
     domain.minBox(grids_of(other).bounds);
     for (int d = 0; d < dimensions; ++d)
-      if (period.isPeriodic(d)) domain.setBig(d, domain.smallEnd(d) + period.intVect()[d] - 1);
+      if (period.isPeriodic(d)) domain.setBig(d, domain.smallEnd(d) + lengths_of(period)[d] - 1);
     return layout(data, domain, period);
   }
 
@@ -148,6 +148,14 @@ class PlanCache {
     return {cells.smallEnd().toArray(), cells.bigEnd().toArray()};
   }
 
+  /// Zero where there is no period.
+  static amrex::IntVect lengths_of(const amrex::Periodicity& period) {
+    amrex::IntVect lengths(0);
+    for (int d = 0; d < dimensions; ++d)
+      if (period.isPeriodic(d)) lengths[d] = period.Domain().bigEnd(d) + 1;
+    return lengths;
+  }
+
   Grids grids_of(const amrex::FabArrayBase& data) {
     if (data.boxArray().empty()) Impl::fail("Amrex", "the MultiFab has no boxes; define it first");
     return state_->grids.get({data.boxArray(), data.DistributionMap()}, [&] {
@@ -157,7 +165,7 @@ class PlanCache {
 
   Layout<dimensions> layout(const amrex::FabArrayBase& data, const amrex::Box& domain,
                             const amrex::Periodicity& period) {
-    return state_->layouts.get({grids_of(data).number, domain, period.intVect(), Impl::amrex_ranks()}, [&] {
+    return state_->layouts.get({grids_of(data).number, domain, lengths_of(period), Impl::amrex_ranks()}, [&] {
       std::vector<Box<dimensions>> boxes;
       std::vector<int> owners;
       for (int n = 0; n < data.size(); ++n) {

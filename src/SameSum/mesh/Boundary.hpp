@@ -6,10 +6,11 @@ namespace SameSum {
 
 template <int Dim>
 struct BoundaryOptions {
-  Widths<Dim> src{};                          ///< Ghost layers that sum_boundary reads.
-  Widths<Dim> dst{};                          ///< Ghost layers that sum_boundary writes.
-  Walls<Dim> walls{};                         ///< How it folds the ghosts behind each wall. By default it does not.
-  std::vector<Walls<Dim>> component_walls{};  ///< If given, one entry for each component, in place of `walls`.
+  Widths<Dim> src{};   ///< Ghost layers that sum_boundary reads.
+  Widths<Dim> dst{};   ///< Ghost layers that sum_boundary writes.
+  Walls<Dim> walls{};  ///< How it folds the ghosts behind each wall. By default it does not.
+  /// If given, one entry for each component, in place of `walls`.
+  std::vector<Walls<Dim>> component_walls = Impl::no_walls<Dim>();
   Strategy strategy = Strategy::Auto;
   Transport transport = Transport::Auto;
   /// The centring to prepare sum_boundary for. All else is prepared when a call first needs it.

@@ -140,8 +140,14 @@ class Field {
 
   void wrap(const Layout<Dim>& layout, const Centerings& centering, const std::shared_ptr<void>& views,
             const Impl::FieldData::Describe& describe) {
+    const auto checked = [&] {
+      auto boxes = describe();
+      if constexpr (!Kokkos::SpaceAccessibility<Kokkos::HostSpace, MemorySpace>::accessible)
+        Impl::require_device_memory(boxes);
+      return boxes;
+    };
     const auto data = std::make_shared<Impl::FieldData>(layout.impl(), Impl::value_type_of<T>(), centering.list,
-                                                        describe, Impl::upload_table<MemorySpace>);
+                                                        checked, Impl::upload_table<MemorySpace>);
     data->views = views;
     part_ = {data, 0, static_cast<int>(data->nodal.size())};
   }

@@ -126,6 +126,22 @@ std::vector<BoxMemory> boxes_in_views(const LayoutData& layout, const std::vecto
   return boxes;
 }
 
+void require_device_memory([[maybe_unused]] const std::vector<BoxMemory>& boxes) {
+#ifdef KOKKOS_ENABLE_CUDA
+  for (std::size_t b = 0; b < boxes.size(); ++b) {
+    cudaPointerAttributes found{};
+    if (boxes[b].first == nullptr || cudaPointerGetAttributes(&found, boxes[b].first) != cudaSuccess ||
+        found.type != cudaMemoryTypeUnregistered)
+      continue;
+    int reads_any_memory = 0;
+    cudaDeviceGetAttribute(&reads_any_memory, cudaDevAttrPageableMemoryAccess, Kokkos::device_id());
+    if (reads_any_memory == 0)
+      fail(field_call, "local box ", b,
+           " is in the host's memory; give device memory, or name the Field's memory space");
+  }
+#endif
+}
+
 FieldData::FieldData(std::shared_ptr<const LayoutData> boxes, const ValueType& value_type,
                      const std::vector<Centering>& centerings, const Describe& describe_boxes, Upload upload_table)
     : layout(std::move(boxes)), type(value_type), upload(upload_table) {

@@ -49,6 +49,9 @@ struct ValueType {
 std::vector<BoxMemory> boxes_in_views(const LayoutData& layout, const std::vector<ViewShape>& views, int rank,
                                       bool has_all_boxes, std::string_view axes, const Margin& ghosts, int value_bytes);
 
+/// Throws if a box is in memory that the device cannot read. Only CUDA is asked.
+void require_device_memory(const std::vector<BoxMemory>& boxes);
+
 /// A checked field, without its types. The ranks agree on all that shapes a message.
 struct FieldData {
   using Describe = std::function<std::vector<BoxMemory>()>;

@@ -9,9 +9,10 @@ struct TransferOptions {
   Widths<Dim> src{};   ///< Ghost layers that the sums read, in the cells of the layout that gives.
   Widths<Dim> dst{};   ///< Ghost layers that are written.
   Walls<Dim> walls{};  ///< How the sums fold the ghosts behind each wall. sum_fine_to_coarse needs it for any `src`.
-  std::vector<Walls<Dim>> component_walls{};  ///< If given, one entry for each component, in place of `walls`.
-  Quantity quantity = Quantity::Density;      ///< For sum_fine_to_coarse.
-  bool drop_in_holes = false;                 ///< Lets sum_fine_to_coarse leave out ghosts that lie on neither level.
+  /// If given, one entry for each component, in place of `walls`.
+  std::vector<Walls<Dim>> component_walls = Impl::no_walls<Dim>();
+  Quantity quantity = Quantity::Density;  ///< For sum_fine_to_coarse.
+  bool drop_in_holes = false;             ///< Lets sum_fine_to_coarse leave out ghosts that lie on neither level.
   Strategy strategy = Strategy::Auto;
   Transport transport = Transport::Auto;
 };

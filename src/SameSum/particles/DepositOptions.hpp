@@ -26,9 +26,10 @@ struct Reach {
 
 template <int Dim>
 struct DepositOptions {
-  Walls<Dim> walls{};                         ///< Needed in every direction that is not periodic.
-  std::vector<Walls<Dim>> component_walls{};  ///< If given, one entry for each component, in place of `walls`.
-  int drift = 1;                              ///< How many cells a particle may lie outside its box.
+  Walls<Dim> walls{};  ///< Needed in every direction that is not periodic.
+  /// If given, one entry for each component, in place of `walls`.
+  std::vector<Walls<Dim>> component_walls = Impl::no_walls<Dim>();
+  int drift = 1;               ///< How many cells a particle may lie outside its box.
   bool drop_in_holes = false;  ///< Drop and report a term that lands on no box. Otherwise it is an error.
   Strategy strategy = Strategy::Auto;
   Transport transport = Transport::Auto;
