@@ -26,12 +26,6 @@ struct Walls {
 
 namespace Impl {
 
-/// A default for options. With `{}` in its place, g++ 12 crashes on a plan that is a member with an initializer.
-template <int Dim>
-std::vector<Walls<Dim>> no_walls() {
-  return {};
-}
-
 template <int Dim>
 Walls<3> in_three_directions(const Walls<Dim>& walls) {
   Walls<3> all;

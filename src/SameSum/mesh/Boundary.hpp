@@ -10,7 +10,7 @@ struct BoundaryOptions {
   Widths<Dim> dst{};   ///< Ghost layers that sum_boundary writes.
   Walls<Dim> walls{};  ///< How it folds the ghosts behind each wall. By default it does not.
   /// If given, one entry for each component, in place of `walls`.
-  std::vector<Walls<Dim>> component_walls = Impl::no_walls<Dim>();
+  std::vector<Walls<Dim>> component_walls = std::vector<Walls<Dim>>(0);  // g++ 12 can crash on {}
   Strategy strategy = Strategy::Auto;
   Transport transport = Transport::Auto;
   /// The centring to prepare sum_boundary for. All else is prepared when a call first needs it.

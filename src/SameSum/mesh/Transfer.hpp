@@ -10,9 +10,9 @@ struct TransferOptions {
   Widths<Dim> dst{};   ///< Ghost layers that are written.
   Walls<Dim> walls{};  ///< How the sums fold the ghosts behind each wall. sum_fine_to_coarse needs it for any `src`.
   /// If given, one entry for each component, in place of `walls`.
-  std::vector<Walls<Dim>> component_walls = Impl::no_walls<Dim>();
-  Quantity quantity = Quantity::Density;  ///< For sum_fine_to_coarse.
-  bool drop_in_holes = false;             ///< Lets sum_fine_to_coarse leave out ghosts that lie on neither level.
+  std::vector<Walls<Dim>> component_walls = std::vector<Walls<Dim>>(0);  // g++ 12 can crash on {}
+  Quantity quantity = Quantity::Density;                                 ///< For sum_fine_to_coarse.
+  bool drop_in_holes = false;  ///< Lets sum_fine_to_coarse leave out ghosts that lie on neither level.
   Strategy strategy = Strategy::Auto;
   Transport transport = Transport::Auto;
 };

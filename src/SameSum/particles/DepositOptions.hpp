@@ -28,7 +28,7 @@ template <int Dim>
 struct DepositOptions {
   Walls<Dim> walls{};  ///< Needed in every direction that is not periodic.
   /// If given, one entry for each component, in place of `walls`.
-  std::vector<Walls<Dim>> component_walls = Impl::no_walls<Dim>();
+  std::vector<Walls<Dim>> component_walls = std::vector<Walls<Dim>>(0);  // g++ 12 can crash on {}
   int drift = 1;               ///< How many cells a particle may lie outside its box.
   bool drop_in_holes = false;  ///< Drop and report a term that lands on no box. Otherwise it is an error.
   Strategy strategy = Strategy::Auto;
