@@ -48,6 +48,9 @@ void on_first_rank(const std::function<void()>& work) {
 int run_program(int& argc, char** argv, const std::function<int()>& body) {
   // Kokkos warns when this is unset, and ranks that share cores must not be pinned to the same one.
   setenv("OMP_PROC_BIND", "false", 0);
+  // Kokkos would answer --help with its own page.
+  for (int a = 1; a < argc; ++a)
+    if (std::string_view(argv[a]) == "--help") std::copy_n("-h", 3, argv[a]);
   MPI_Init(&argc, &argv);
   int status = 1;
   {

@@ -46,7 +46,7 @@ Input load_input(const Options& options) {
   for (const auto& particle : input.particles)
     farthest =
         std::max(farthest, *std::max_element(particle.position.begin(), particle.position.end()) - options.origin);
-  if (!options.size && farthest > 0) input.size = std::exp2(std::ceil(std::log2(farthest)));
+  if (!options.size && farthest > 0) input.size = std::ldexp(2.0, std::ilogb(std::nextafter(farthest, 0.0)));
   for (const auto& particle : input.particles)
     for (const double x : particle.position)
       if (x < options.origin || x > options.origin + input.size)

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cmath>
+#include <filesystem>
 #include <iostream>
 
 namespace Density {
@@ -35,8 +36,11 @@ std::optional<Options> parse_options(int argc, char** argv, bool prints) {
     if (prints) std::cout << app.help();
     return std::nullopt;
   }
-  if (!std::isfinite(options.origin) || (options.size && !(std::isfinite(*options.size) && *options.size > 0)))
-    throw std::runtime_error("--size must be positive, and --origin finite");
+  if (!std::isfinite(options.origin + options.size.value_or(1)) || options.size.value_or(1) <= 0)
+    throw std::runtime_error("--size must be positive, and the domain's ends finite");
+  for (const std::string& output : {options.save, options.png})
+    if (std::error_code missing; std::filesystem::equivalent(output, options.particles, missing))
+      throw std::runtime_error("the output " + output + " would overwrite the particles; give it another name");
   options.op = SameSum::parse_op(op);
   options.strategy = SameSum::parse_strategy(strategy);
   return options;

@@ -53,7 +53,8 @@ Comparison::Comparison(const std::vector<const Log*>& logs, int baseline_count)
     together.clear();
     for (const Camp& peers :
          camps_by(logs, in_step, place, [](const Checkpoint& checkpoint) { return checkpoint.boxes; })) {
-      if (peers.size() == 1 && in_step.size() > 1) ++unmatched[peers.front()];
+      if (baseline_count > 0 ? peers.front() >= baseline_count : peers.size() == 1 && in_step.size() > 1)
+        for (const int member : peers) ++unmatched[member];
       const Camp leading =
           settle(camps_by(logs, peers, place, [](const Checkpoint& checkpoint) { return checkpoint.fingerprint; }));
       together.insert(together.end(), leading.begin(), leading.end());

@@ -20,7 +20,7 @@ struct Comparison {
   std::optional<Split> first;
   /// For each log, the first place at which it leaves the leading camp.
   std::vector<std::optional<std::size_t>> departures;
-  /// For each log, how many of its checkpoints no other log could be compared with.
+  /// For each log, how many of its checkpoints have boxes that the baseline lacks, or with none, that all others lack.
   std::vector<std::size_t> unmatched;
 };
 

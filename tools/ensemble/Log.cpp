@@ -52,7 +52,7 @@ class Reader {
  public:
   explicit Reader(const std::string& path) : logs_{{"", path}} {}
 
-  void take(const json& line, std::streamoff offset) {
+  void take(const json& line, std::streamoff offset, std::streamoff end) {
     if (line.contains("run")) {
       if (has_begun_) next_log();
       logs_.back().name = line.at("run");
@@ -61,12 +61,15 @@ class Reader {
           format < 1 || format > SameSum::log_format_version)
         throw std::runtime_error("its format is version " + std::to_string(format) + "; use a newer samesum-ensemble");
       logs_.back().numerics = whole_number(line.at("numerics"));
+      if (line.contains("ranks")) logs_.back().ranks = std::max(logs_.back().ranks, whole_number(line.at("ranks")));
+      if (!has_begun_) logs_.back().begin = offset;
       has_begun_ = true;
       ++open_recorders_;
     } else if (open_recorders_ == 0) {
       throw std::runtime_error("it is not within a SameSum log");
     } else if (line.contains("end")) {
       --open_recorders_;
+      logs_.back().end = end;
     } else {
       details_in(line);
       logs_.back().checkpoints.push_back(
@@ -107,11 +110,11 @@ std::vector<Log> read_logs(std::istream& in, const std::string& path) {
   std::string text;
   std::streamoff offset = 0;
   for (std::int64_t number = 1; std::getline(in, text); offset += std::ssize(text) + 1, ++number) {
-    if (text.find_first_not_of(" \t\r") == std::string::npos) continue;
+    if (text.find_first_not_of(" \t\r", text.starts_with("\xef\xbb\xbf") ? 3 : 0) == std::string::npos) continue;
     if (number == 1 && (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")))
       return std::move(reader).finish("it is in UTF-16; save it as UTF-8");
     try {
-      reader.take(parsed(text), offset);
+      reader.take(parsed(text), offset, offset + std::ssize(text));
     } catch (const json::exception&) {
       return std::move(reader).finish("line " + std::to_string(number) + " of its log is " +
                                       (in.eof() ? "cut short" : "not a record"));
@@ -136,9 +139,12 @@ Details details_of(const Log& log, const Checkpoint& checkpoint) {
 
 std::string baseline_of(const std::vector<const Log*>& logs) {
   std::ostringstream out;
-  for (const Log* log : logs)
-    out << json{{"run", log->name}}.dump(-1, ' ', false, json::error_handler_t::replace) << '\n'
-        << std::ifstream(log->path, std::ios::binary).rdbuf();
+  for (const Log* log : logs) {
+    std::string lines(log->end - log->begin, ' ');
+    if (!std::ifstream(log->path, std::ios::binary).seekg(log->begin).read(lines.data(), std::ssize(lines)))
+      throw std::runtime_error("cannot read " + log->path + " again");
+    out << json{{"run", log->name}}.dump(-1, ' ', false, json::error_handler_t::replace) << '\n' << lines << '\n';
+  }
   return out.str();
 }
 

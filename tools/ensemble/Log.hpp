@@ -22,6 +22,9 @@ struct Log {
   std::string path;
   std::int64_t numerics = 0;
   std::vector<Checkpoint> checkpoints{};
+  std::int64_t ranks = 0;    // of the program, if the log says
+  std::streamoff begin = 0;  // in its file
+  std::streamoff end = 0;
   std::string fault{};  // why it is not whole, or nothing
 };
 

@@ -1,9 +1,8 @@
-#include <unistd.h>
-
-#include <cstring>
+#include <algorithm>
 #include <filesystem>
 #include <iostream>
 
+#include "Outputs.hpp"
 #include "Report.hpp"
 #include "Text.hpp"
 
@@ -14,6 +13,13 @@ namespace fs = std::filesystem;
 
 enum Status { Agree, Differ, Trouble };
 
+std::vector<const Log*> pointers_to(const std::vector<Log>& logs) {
+  std::vector<const Log*> pointers;
+  pointers.reserve(logs.size());
+  for (const Log& log : logs) pointers.push_back(&log);
+  return pointers;
+}
+
 std::vector<Log> read_baseline(const std::string& path) {
   if (path.empty()) return {};
   if (!fs::is_regular_file(path))
@@ -21,32 +27,9 @@ std::vector<Log> read_baseline(const std::string& path) {
   std::vector<Log> logs = read_logs(path);
   if (!logs.back().fault.empty())
     throw std::runtime_error("the baseline " + path + " is unusable: " + logs.back().fault);
+  if (Comparison(pointers_to(logs), 0).first)
+    throw std::runtime_error("the runs in the baseline " + path + " differ among themselves; save a new one");
   return logs;
-}
-
-/// Before the runs, which may take hours.
-void require_writable(const std::string& path) {
-  if (path.empty()) return;
-  const fs::path place = fs::exists(path) ? fs::path(path) : fs::absolute(path).parent_path();
-  if (fs::is_directory(path) || access(place.c_str(), W_OK) != 0)
-    throw std::runtime_error("cannot write " + path + ": " +
-                             (fs::is_directory(path) ? "it is a folder" : std::strerror(errno)));
-}
-
-/// By default it is in the working folder, which the nodes of a cluster share.
-std::string make_folder(const Options& options) {
-  if (!options.logs.empty()) {
-    fs::create_directories(options.logs);
-    if (!options.baseline.empty() && fs::equivalent(fs::canonical(options.baseline).parent_path(), options.logs) &&
-        fs::path(options.baseline).filename().string().starts_with("run-"))
-      throw std::runtime_error("the runs would overwrite the baseline; move it out of " + options.logs);
-    return options.logs;
-  }
-  std::string name = "samesum-logs-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr)
-    throw std::runtime_error(std::string("cannot make a folder for the logs here: ") + std::strerror(errno) +
-                             "; give --logs");
-  return name;
 }
 
 std::vector<Run> perform_all(const Options& options, const std::string& folder) {
@@ -64,16 +47,13 @@ std::vector<Run> perform_all(const Options& options, const std::string& folder) 
 }
 
 Status run(const Options& options) {
+  prepare_outputs(options);
   const std::vector<Log> baseline = read_baseline(options.baseline);
-  require_writable(options.save_baseline);
-  require_writable(options.junit);
-  const std::string folder = make_folder(options);
+  const std::string folder = folder_for_logs(options);
   std::vector<Run> runs = perform_all(options, folder);
 
-  std::vector<const Log*> logs;
+  std::vector<const Log*> logs = pointers_to(baseline);
   std::vector<const Run*> run_of(baseline.size());
-  logs.reserve(baseline.size() + runs.size());
-  for (const Log& log : baseline) logs.push_back(&log);
   for (const Run& each : runs) {
     if (!each.failure.empty()) continue;
     logs.push_back(&each.log);
@@ -83,9 +63,13 @@ Status run(const Options& options) {
   for (std::size_t n = baseline.size(); n < logs.size(); ++n) {
     Run& compared = runs[run_of[n] - runs.data()];
     compared.departure = comparison.departures[n];
-    compared.unmatched = comparison.unmatched[n];
-    if (compared.unmatched == compared.log.checkpoints.size())
-      compared.failure = "no other run has its boxes, so nothing of it was compared; add --repeat 2";
+    const std::string lack = baseline.empty() ? "no other run has" : "the baseline lacks";
+    if (comparison.unmatched[n] == compared.log.checkpoints.size()) {
+      compared.failure = lack + " its boxes, so nothing of it was compared; " +
+                         (baseline.empty() ? "add --repeat 2" : "save a baseline on these boxes");
+    } else if (comparison.unmatched[n] > 0) {
+      compared.caveat = lack + " the boxes of " + std::to_string(comparison.unmatched[n]) + " of its checkpoints";
+    }
   }
 
   const auto failed = std::find_if(runs.begin(), runs.end(), [](const Run& each) { return !each.failure.empty(); });
@@ -100,12 +84,13 @@ Status run(const Options& options) {
               << (options.save_baseline.empty() ? ".\n" : ". No baseline was saved.\n");
     return status;
   }
+  const bool has_caveat = std::any_of(runs.begin(), runs.end(), [](const Run& each) { return !each.caveat.empty(); });
   std::cout << (runs.size() > 1    ? "\nAll " + std::to_string(runs.size()) + " runs agree"
                 : baseline.empty() ? "\nThe run is whole"
                                    : "\nThe run agrees")
-            << (baseline.empty() ? "" : " with the baseline") << ".\n";
-  if (!options.save_baseline.empty())
-    save_text(options.save_baseline, baseline_of(representatives({logs.begin() + std::ssize(baseline), logs.end()})));
+            << (baseline.empty() ? "" : " with the baseline")
+            << (has_caveat ? ", wherever the boxes allow a comparison.\n" : ".\n");
+  if (!options.save_baseline.empty()) save_text(options.save_baseline, baseline_of(representatives(logs)));
   if (options.logs.empty()) fs::remove_all(folder);
   return status;
 }

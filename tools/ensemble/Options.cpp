@@ -78,7 +78,16 @@ std::optional<Options> parse_options(int argc, char** argv) {
   app.footer("The exit status is 0 if all runs agree, 1 if they differ, and 2 for wrong usage or a run that failed.");
   app.set_version_flag("--version", samesum_version);
   app.option_defaults()->always_capture_default();
-  const CLI::Range counts(1, 1 << 24);
+  // CLI11 would read a leading zero as octal.
+  const CLI::Validator counts(
+      [](const std::string& word) {
+        const bool is_count = !word.empty() && word.size() < 8 && word[0] != '0' &&
+                              word.find_first_not_of("0123456789") == std::string::npos;
+        return is_count ? "" : "'" + word + "' is no count; use 1 to 9999999, with no leading zero";
+      },
+      "");
+  // An unset variable in a script must not turn a check off.
+  const CLI::Validator named([](const std::string& path) { return path.empty() ? "the path is empty" : ""; }, "");
   app.add_option("--ranks", options.ranks, "Rank counts")->delimiter(',')->check(counts);
   app.add_option("--threads", options.threads, "Thread counts, for OMP_NUM_THREADS and KOKKOS_NUM_THREADS")
       ->delimiter(',')
@@ -87,11 +96,12 @@ std::optional<Options> parse_options(int argc, char** argv) {
   app.add_option("--vary", varied, "NAME=VALUE,VALUE: each value takes the place of {NAME} in the command")
       ->allow_extra_args(false);
   app.add_option("--launcher", launcher, "mpiexec, mpirun, srun, flux, none, or a command with {ranks} and {threads}");
-  app.add_option("--timeout", options.timeout, "Seconds for each run, or 0 for no limit")->check(CLI::Range(0.0, 1e9));
-  app.add_option("--baseline", options.baseline, "Compare with this file too: a saved baseline, or a log");
-  app.add_option("--save-baseline", options.save_baseline, "Write a baseline here, if all runs agree");
-  app.add_option("--junit", options.junit, "Write JUnit XML here");
-  app.add_option("--logs", options.logs, "Keep the logs and the output in this folder");
+  app.add_option("--timeout", options.timeout, "Seconds for each run, or 0 for no limit");
+  app.add_option("--baseline", options.baseline, "Compare with this file too: a saved baseline, or a log")
+      ->check(named);
+  app.add_option("--save-baseline", options.save_baseline, "Write a baseline here, if all runs agree")->check(named);
+  app.add_option("--junit", options.junit, "Write JUnit XML here")->check(named);
+  app.add_option("--logs", options.logs, "Keep the logs and the output in this folder")->check(named);
 
   // What follows -- is the program's, and no parser of ours may touch it.
   char** const end = argv + argc;
@@ -101,11 +111,12 @@ std::optional<Options> parse_options(int argc, char** argv) {
   } catch (const CLI::Success& wish) {
     app.exit(wish);
     return std::nullopt;
-  } catch (const CLI::ExtrasError& error) {
-    throw std::runtime_error(std::string(error.what()) + "; put -- before the program, or see --help");
+  } catch (const CLI::ExtrasError&) {
+    throw std::runtime_error("'" + app.remaining().front() +
+                             "' is no option; put -- before the program, or see --help");
   }
   if (end - dashes < 2) throw std::runtime_error("there is no program; put it after --, or see --help");
-  if (!(options.timeout >= 0)) throw std::runtime_error("--timeout is not a number");
+  if (!(options.timeout >= 0 && options.timeout <= 1e9)) throw std::runtime_error("--timeout needs 0 to 1e9 seconds");
   options.command.assign(dashes + 1, end);
   options.launcher = launcher_of(launcher);
   for (const std::string& each : varied) add_varied(options, each);
@@ -134,6 +145,7 @@ std::vector<Setting> settings_of(const Options& options) {
       values[name] = choices[number / stride % choices.size()];
       setting.name += (setting.name.empty() ? "" : " ") + name + "=" + values[name];
     }
+    setting.ranks = std::stoi(values["ranks"]);
     setting.threads = std::stoi(values["threads"]);
     for (const Words* words : {&options.launcher, &options.command})
       for (const std::string& word : *words) setting.command.push_back(filled(word, values));

@@ -29,6 +29,7 @@ std::optional<Options> parse_options(int argc, char** argv);
 /// One combination.
 struct Setting {
   std::string name;
+  int ranks;
   int threads;
   Words command;  // with the launcher
 };

@@ -70,8 +70,7 @@ std::string difference_of(const Details& got, const Details& expected) {
 std::string verdict_of(const Run& run) {
   if (!run.failure.empty()) return "failed: " + printable(run.failure);
   if (run.departure) return "differs at " + name_of(checkpoint_at(run.log, *run.departure));
-  return run.unmatched == 0 ? "ok"
-                            : text("ok, but no other run has the boxes of ", run.unmatched, " of its checkpoints");
+  return run.caveat.empty() ? "ok" : "ok, but " + run.caveat;
 }
 
 std::string table_of(const std::vector<Run>& runs) {
@@ -98,10 +97,11 @@ std::string account_of(const Split& split, const std::vector<const Log*>& logs, 
                          name_of(expected != nullptr ? expected : checkpoint_of(split.camps[1])), ".\n");
   std::vector<const Run*> to_repeat;
   for (const Camp& camp : split.camps) {
-    out += camp == split.camps[0] ? "\n  These agree:\n"
-                                  : "\n  These agree with each other, but not with the first group:\n";
+    out += text("\n  Group ", &camp - split.camps.data() + 1, camp.size() > 1 ? ", which agrees within itself" : "",
+                ":\n");
     for (const int member : camp)
-      out += text("    ", runs[member] == nullptr ? "baseline " : "", printable(logs[member]->name), "\n");
+      out += text("    ", runs[member] == nullptr ? "baseline " : "",
+                  printable(logs[member]->name.empty() ? logs[member]->path : logs[member]->name), "\n");
     const Log& log = *logs[camp.front()];
     const Checkpoint* got = checkpoint_of(camp);
     if (runs[camp.back()] != nullptr && to_repeat.size() < 2) to_repeat.push_back(runs[camp.back()]);

@@ -36,14 +36,17 @@ Run perform(const Setting& setting, const std::string& stem, double timeout) {
   run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   run.log = read_logs(run.log.path).back();
   run.log.name = setting.name;
+  if (run.failure.empty() && run.log.ranks == 1 && setting.ranks > 1)
+    run.failure = "it ran on 1 rank; give --launcher the one of the MPI that the program was built with";
   if (run.failure.empty()) run.failure = run.log.fault;
   return run;
 }
 
 std::string command_of(const Run& run) {
   std::string line;
-  for (const auto& [name, value] : own_variables(run.setting, std::filesystem::path(run.log.path).filename()))
-    line += name + "=" + shell_quoted(value) + " ";
+  // A name of its own, since a log may have been kept here as a baseline.
+  const std::string log = "repeated-" + std::filesystem::path(run.log.path).filename().string();
+  for (const auto& [name, value] : own_variables(run.setting, log)) line += name + "=" + shell_quoted(value) + " ";
   for (const std::string& word : run.setting.command) line += shell_quoted(word) + " ";
   line.pop_back();
   return line;
@@ -54,7 +57,7 @@ std::string output_of(const Run& run) {
   std::ifstream in(run.output, std::ios::binary | std::ios::ate);
   const std::streamoff skipped = std::max<std::streamoff>(0, in.tellg() - most);
   std::string text(std::istreambuf_iterator<char>(in.seekg(skipped)), {});
-  if (skipped > 0) text.erase(0, text.find('\n') + 1);
+  if (const auto line_end = text.find('\n'); skipped > 0 && line_end < most / 2) text.erase(0, line_end + 1);
   return printable(text, true);
 }
 

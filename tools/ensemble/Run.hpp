@@ -13,7 +13,7 @@ struct Run {
   double seconds = 0;
   std::string failure{};  // why it does not count, or nothing
   std::optional<std::size_t> departure{};
-  std::size_t unmatched = 0;
+  std::string caveat{};  // what was not compared
 };
 
 /// What lets more ranks and threads than cores run on one machine, less what the user has set.

@@ -33,9 +33,11 @@ std::vector<std::string> split_words(const std::string& line) {
 std::string shell_quoted(const std::string& word) {
   constexpr const char* plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+.,/:@%=";
   if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) return word;
-  std::string out = "'";
-  for (const char c : word) out += c == '\'' ? "'\\''" : std::string(1, c);
-  return out + "'";
+  const bool is_spelt = printable(word, true) != word;
+  std::string out;
+  for (const char c : word)
+    out += c == '\'' ? (is_spelt ? "\\'" : "'\\''") : c == '\\' && is_spelt ? "\\\\" : std::string(1, c);
+  return is_spelt ? "$'" + printable(out) + "'" : "'" + out + "'";
 }
 
 std::string printable(const std::string& text, bool keeps_lines) {

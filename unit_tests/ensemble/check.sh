@@ -33,7 +33,7 @@ says "checkpoint 8: '$label' at step 3" 'differs by +2.22e-16' '1 of 512 blocks 
 file=report.xml says 'tests="3" failures="1" errors="0"' '&lt;c&gt; &amp;'
 [[ ! -e pwned && ! -e unwanted ]] || fail "a shell ran, or a baseline was saved"
 bash -c "$(grep -A 3 'To repeat it' out | grep '^  ')"
-cmp run-2.jsonl samesum-logs-*/run-2.jsonl || fail "the printed command gives another log"
+cmp repeated-run-2.jsonl samesum-logs-*/run-2.jsonl || fail "the printed command gives another log"
 
 expect 1 --ranks 1,2 --threads 1 --vary box=8,16 -- "$subject" cut '{box}'
 says "'by box' at step 5"
@@ -46,6 +46,24 @@ expect 0 --ranks 3 --threads 2 --baseline edited -- "$subject" none 8
 expect 1 --ranks 2 --threads 1 --baseline edited -- "$subject" ulp
 says 'baseline ranks=1' "'energy' at step 3" '(8,0,28)..(11,3,31)'
 expect 0 --ranks 1 --threads 1 --baseline "$stored" -- "$subject" brief
+expect 0 --ranks 1 --threads 1 --baseline saved --save-baseline saved -- "$subject" none 32
+says 'the baseline lacks the boxes of 1 of its checkpoints' 'wherever the boxes allow'
+(($(grep -c '"run"' saved) == 3)) || fail "the baseline has not gained a cut, or has lost one"
+expect 2 --ranks 1 --threads 1 --repeat 2 --baseline "$stored" -- "$subject" brief 8
+says 'nothing of it was compared'
+expect 2 --baseline saved --junit ./saved -- "$subject" && says 'would overwrite the baseline'
+expect 2 --baseline '' -- "$subject" && says 'the path is empty'
+cat saved "$stored" >mixed
+sed -i 's/^{"samesum_log".*/{"run":""}\n&/' mixed
+expect 2 --baseline mixed --junit report.xml -- "$subject" && says 'differ among themselves'
+[[ ! -s report.xml ]] || fail "an old report was left"
+launcher='env N={ranks}' expect 2 --threads 1 -- "$subject" && says 'it ran on 1 rank'
+expect 1 --threads 1 --logs new --junit new/report.xml -- "$subject" ulp 16 $'a\r\'\\\xff'
+bash -c "$(grep -A 3 'To repeat it' out | grep '^  ')"
+cmp repeated-run-2.jsonl new/run-2.jsonl || fail "the printed command has other arguments"
+ln -s new/run-1.jsonl linked
+expect 2 --logs new --baseline linked -- "$subject" && says 'would overwrite the baseline'
+
 head -n 4 saved >cut-short
 expect 2 --baseline cut-short -- "$subject"
 says 'stops early'
@@ -70,7 +88,7 @@ says 'interrupted'
 no_rank_is_left
 
 expect 2 "$subject" && says 'put -- before the program'
-expect 2 --ranks 0 -- "$subject" && says '--ranks'
+expect 2 --ranks 010 -- "$subject" && says '--ranks'
 expect 2 --vary box=1,2 -- "$subject" && says 'would change nothing'
 expect 2 --ranks 1 --threads 1 -- "$subject" && says 'nothing to agree with'
 expect 2 --junit nowhere/report.xml -- "$subject" && says 'cannot write'
