@@ -81,6 +81,25 @@ TEST(SumBoundary, KeepsNegativeZerosAndSubnormals) {
   expect_the_definition<float, 2>(6, [](Random& random) { return random.rough(3) * 0x1p-135; });
 }
 
+TEST(SumBoundary, KeepsTinyFloatsBesideLargerOnes) {
+  expect_the_definition<float, 2>(
+      12, [](Random& random) { return std::ldexp(random.between(-9, 9), random.between(-149, -96)); });
+}
+
+TEST(SumBoundary, IsTheSameUnderEveryStrategyAmongManyTinyBoxes) {
+  Random random(4);
+  Problem problem{TestMesh::cube(48, 4), 1, 0};
+  problem.mesh.ghosts = 1;
+  problem.mesh.centering.push_back(Centering::cell());
+  const auto old = problem.mesh.filled<double>([&] { return random.rough(); });
+  const auto expected = problem.run<double, 3>(old, Strategy::PerBox);
+  EXPECT_FALSE(same_bits(expected, old));
+  EXPECT_TRUE(same_bits(problem.run<double, 3>(old, Strategy::GatherSort), expected));
+  const auto whole = problem.mesh.filled<double>([&] { return random.between(-9, 9); });
+  EXPECT_TRUE(same_bits(problem.run<double, 3>(whole, Strategy::Auto, SameSum::ADD_ATOMIC),
+                        problem.run<double, 3>(whole, Strategy::PerBox)));
+}
+
 TEST(SumBoundary, ConservesChargeWhereASeamMeetsAWall) {
   for (const Centering centering : {Centering::cell(), Centering::node(), Centering::edge(0)}) {
     Problem problem{TestMesh::cube(8, 4), 3, 0, {SameSum::Wall::Even}};

@@ -133,6 +133,9 @@ TEST(Fingerprint, OfParticlesIgnoresTheirOrderListsAndRanks) {
   const auto weights = to_device(rough_values<double>(Random(2), 3000, 5));
   EXPECT_EQ(SameSum::fingerprint(Exec(), SameSum::positions_and_weights<1>(SameSum::Particles(positions, weights))),
             SameSum::fingerprint(Exec(), SameSum::Attributes(positions, weights)));
+  EXPECT_TRUE(refuses("have 1 weights", [&] {
+    (void)SameSum::fingerprint(Exec(), SameSum::positions_and_weights<1>(SameSum::Particles(positions, weights), 2));
+  }));
   const auto uneven =
       SameSum::Attributes(positions, Examples::world_rank() == 0 ? to_device(std::vector{1.0}) : weights);
   EXPECT_TRUE(refuses("differ in length", [&] { (void)SameSum::fingerprint(Exec(), MPI_COMM_WORLD, uneven); }));

@@ -124,6 +124,30 @@ TEST(MultiLevelDeposit, HandsDownInfinitiesAndAtomicSums) {
             (BoxValues<double>{{0, 0, 0, 0, 2, 2, 0, 0, 0}}));
 }
 
+TEST(EmptyLevel, FitsEveryOperationAndChangesNothing) {
+  using Values = Kokkos::View<double***>;
+  const SameSum::Layout<1> coarse(MPI_COMM_WORLD, {{0}, {7}}, {true}, {{{0}, {7}}}, {0});
+  const SameSum::Layout<1> fine(MPI_COMM_WORLD, {{0}, {15}}, {true}, {}, {});
+  const Values values("coarse", coarse.local_boxes().size(), 10, 3);
+  Kokkos::deep_copy(values, 1.0);
+  const std::vector fields{SameSum::Field(coarse, values, 1), SameSum::Field(fine, Values("fine", 0, 10, 3), 1)};
+  SameSum::BoundaryPlan boundary(Exec(), fine, {.src = 1});
+  SameSum::sum_boundary(Exec(), boundary, fields[1]);
+  SameSum::fill_boundary(Exec(), boundary, fields[1].components(1, 2));
+  SameSum::TransferPlan down(Exec(), coarse, fine, {.src = 1});
+  SameSum::average_down(Exec(), down, fields[0], fields[1]);
+  SameSum::sum_fine_to_coarse(Exec(), down, fields[0], fields[1]);
+  SameSum::FluxRegister<double, 1> fluxes(Exec(), coarse, fine, 3);
+  SameSum::add_coarse_flux(Exec(), fluxes, SameSum::Field(coarse, values, 0, Centering::face(0)), 1.0);
+  SameSum::add_fine_flux(Exec(), fluxes, SameSum::Field(fine, Values("flux", 0, 10, 3), 0, Centering::face(0)), 1.0);
+  SameSum::reflux(Exec(), fluxes, fields[0]);
+  SameSum::MultiLevelPlan plan(Exec(), std::vector{coarse, fine}, unit_cells<1>(), SameSum::Reach(1), Quantity::Amount);
+  SameSum::start_deposit(Exec(), plan, fields).finish();
+  EXPECT_EQ(SameSum::sum(Exec(), fields[0]), 24);
+  EXPECT_EQ(SameSum::sum(Exec(), fields[1]), 0);
+  EXPECT_EQ(SameSum::fingerprint(Exec(), fields[1]), SameSum::Fingerprint());
+}
+
 TEST(MultiLevelDeposit, ConservesMassAndChangesNoLevelAfterAFault) {
   auto levels = ring(Centering::cell());
   SameSum::MultiLevelPlan plan(Exec(), levels.layouts, unit_cells<1>(), SameSum::BSpline<2>{}, Quantity::Amount);
@@ -138,6 +162,10 @@ TEST(MultiLevelDeposit, ConservesMassAndChangesNoLevelAfterAFault) {
   EXPECT_TRUE(refuses("past the drift", [&] { deposit_with(at(1, 6.5)); }));
   EXPECT_EQ(SameSum::sum(Exec(), levels.fields[0]), 0);
   EXPECT_TRUE(refuses("2 levels", [&] { (void)SameSum::start_deposit(Exec(), plan, std::vector{levels.fields[0]}); }));
+
+  const std::vector too_few(Examples::world_rank() == 0 ? 1 : 2,
+                            SameSum::Particles(to_device(std::vector<double>()), 1.0));
+  EXPECT_TRUE(refuses("1 sets of particles", [&] { SameSum::deposit(Exec(), plan, too_few, levels.fields); }));
 
   deposit_with(at(1, 2.125));
   const double on_fine = SameSum::sum(Exec(), levels.fields[1]);

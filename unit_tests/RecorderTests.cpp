@@ -102,6 +102,19 @@ TEST_F(Recording, KeepsSumsUnroundedAndLabelsAsTheyAre) {
   EXPECT_EQ(details(5).sum, "inf");
 }
 
+TEST_F(Recording, TakesSeveralRecordersAtOnce) {
+  {
+    SameSum::Recorder first(MPI_COMM_WORLD);
+    SameSum::Recorder second(MPI_COMM_WORLD);
+    second.record("second", 0, 2);
+    first.record("first", 0, 1);
+  }
+  const Ensemble::Log log = read();
+  EXPECT_EQ(log.fault, "");
+  EXPECT_EQ(log.checkpoints.size(), 2U);
+  EXPECT_EQ(log.ranks, Examples::world_size());
+}
+
 TEST_F(Recording, IsNotWholeAfterAnExceptionAndRefusesABadPath) {
   EXPECT_TRUE(refuses<std::runtime_error>("planted", [] {
     SameSum::Recorder recorder(MPI_COMM_WORLD);

@@ -41,7 +41,8 @@ struct Histogram {
 template <class T, class Key>
 void expect_exact_in_every_form(int spread) {
   SameSum::ScatterWorkspace workspace;
-  for (const auto& [items, bins] : {std::pair(0, 3), {1, 1}, {20000, 7}, {9000, 1920}, {30000, 1921}, {300, 20000}}) {
+  for (const auto& [items, bins] :
+       {std::pair(0, 3), {1, 1}, {20000, 7}, {9000, 1920}, {30000, 1921}, {300, 20000}, {40000, 1}, {50000, 1100}}) {
     const Histogram<T, Key> histogram(items, bins, spread);
     SameSum::ScatterPlan plan(Exec(), to_device(histogram.keys), bins);
     EXPECT_TRUE(
@@ -60,6 +61,17 @@ TEST(ScatterAdd, IsExactForDoubles) {
 }
 
 TEST(ScatterAdd, IsExactForFloats) { expect_exact_in_every_form<float, unsigned>(120); }
+
+TEST(ScatterAdd, IsExactWhenABinOutgrowsItsWindow) {
+  // No sample sees the large values, so they lie at the top of a window's range.
+  constexpr int items = 1 << 16;
+  std::vector<double> values(items, 0x1.fffffffffffffp8);
+  for (int n = 0; n < items; ++n)
+    if (n % 512 <= 64) values[n] = 1;
+  const auto target = to_device<double>({0});
+  SameSum::scatter_add(Exec(), to_device(std::vector<int>(items)), to_device(values), target);
+  EXPECT_EQ(to_host(target)[0], exact_sum(values, 0.0));
+}
 
 TEST(ScatterAdd, AtomicsAreCloseButFailTheSameCheck) {
   const Histogram<double, int> histogram(20000, 50, 1);

@@ -99,6 +99,14 @@ TEST(AmrexAdapter, GivesTheResultsOfAmrexOnWholeNumbers) {
   }
 }
 
+TEST(AmrexAdapter, TellsMultiFabsApartOnRanksWithNoBoxes) {
+  Adapter::PlanCache plans;
+  const MultiFab old = filled(cube(8).Domain(), 8, IntVect(0), 1, 1);
+  expect_alike(
+      old, [&](MultiFab& data) { data.ParallelAdd(old); },
+      [&](MultiFab& data) { Adapter::parallel_add(plans, data, old); });
+}
+
 TEST(AmrexAdapter, NamesWhatIsWrong) {
   Adapter::PlanCache plans;
   MultiFab undefined;
@@ -186,6 +194,21 @@ TEST(AmrexAdapter, DepositsAsParticleToMeshDoesAndAlikeOnAnyGrids) {
   }
   count_in_both_forms(plans, particles, mesh);
   EXPECT_EQ(SameSum::component_sums(plans.exec(), plans.field(mesh, geometry)), (std::vector<double>{40000, 40000}));
+}
+
+TEST(AmrexAdapter, DepositsBeyondTheParticlesGridsAndClearsNothingOnAnError) {
+  Adapter::PlanCache plans;
+  const amrex::Geometry geometry = cube(16);
+  const MultiFab part = filled(amrex::Box(IntVect(0), IntVect(7)), 4, IntVect(0), 1, 1);
+  Container particles(geometry, part.DistributionMap(), part.boxArray());
+  particles.InitRandom(2000, 5, {{0.25}, {}, {2}, {}}, true, amrex::RealBox({0, 0, 0}, {0.5, 0.5, 0.5}));
+  MultiFab mesh = filled(geometry.Domain(), 5, IntVect(0), 1, 1);
+  deposit_exactly(plans, particles, mesh, true);
+  EXPECT_NEAR(mesh.sum(1), 500, 1e-10);
+
+  MultiFab with_holes = twin_of(part);
+  EXPECT_TRUE(refuses("drop_in_holes", [&] { deposit_exactly(plans, particles, with_holes, true); }));
+  EXPECT_EQ(distance(with_holes, part, 1), 0);
 }
 
 TEST(AmrexAdapter, RefluxesAndTransfersBetweenLevelsAsAmrexDoes) {

@@ -66,6 +66,15 @@ struct PositionsAndWeights {
 
   [[nodiscard]] std::size_t size() const { return Traits::size(list); }
 
+  template <class Exec>
+  void check(const char* call, std::size_t number) const {
+    static_assert(Impl::can_reach<Exec, List>() && Impl::can_reach<Exec, Traits>(),
+                  "SameSum: the execution space cannot reach the particles' memory space");
+    Impl::require_usable(call, list, number, Dim);
+    if (const int held = Impl::weights_in(list, weights); held < weights && size() > 0)
+      Impl::fail(call, "the particles of list ", number, " have ", held, " weights; ask for no more than that");
+  }
+
   template <class Take>
   KOKKOS_FORCEINLINE_FUNCTION void attributes(std::int64_t i, const Take& take) const {
     if (!Impl::is_active(list, i)) return;
@@ -125,6 +134,11 @@ void inspect_particles(const char* call, const Exec& exec, std::span<const List>
     if constexpr (requires { lists[n].fits(0); })
       if (!lists[n].fits(lists[n].size()))
         fail(call, "the Views of list ", n, " differ in length; give each one entry for each particle");
+    if constexpr (requires {
+                    typename List::Traits;
+                    lists[n].template check<Exec>(call, n);
+                  })
+      lists[n].template check<Exec>(call, n);
     return ParticleSource<List>{lists[n], static_cast<std::int64_t>(lists[n].size())};
   };
   summarize(exec, lists.size(), source_at, findings);

@@ -109,11 +109,91 @@ struct FieldChunks {
              owned.walk}};
   }
 
+  /// The table is sorted by block.
+  KOKKOS_FUNCTION void narrow_to(int block) {
+    const auto first_of = [&](int wanted) {
+      std::int64_t low = 0;
+      for (std::int64_t high = count; low < high;) {
+        const std::int64_t middle = (low + high) / 2;
+        table[middle].block < wanted ? low = middle + 1 : high = middle;
+      }
+      return low;
+    };
+    const std::int64_t first = first_of(block);
+    count = first_of(block + 1) - first;
+    table += first;
+  }
+
  private:
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t entry_of(std::int64_t chunk) const {
     return components == 1 ? chunk : chunk / components;
   }
 };
+
+/// On a device, the sums of all blocks share a launch, with `teams_each` for a block.
+template <class Source>
+struct BlockSums {
+  using Kernel = SumKernel<Source>;
+  using Scratch = typename Kernel::Scratch;
+
+  template <class Team>
+  struct TeamOfBlock {
+    const Team& team;
+    int teams;
+
+    [[nodiscard]] KOKKOS_FUNCTION int league_rank() const { return team.league_rank() % teams; }
+    [[nodiscard]] KOKKOS_FUNCTION int league_size() const { return teams; }
+    [[nodiscard]] KOKKOS_FUNCTION int team_rank() const { return team.team_rank(); }
+    KOKKOS_FUNCTION void team_barrier() const { team.team_barrier(); }
+  };
+
+  Source source;
+  int teams_each;
+  typename Kernel::Totals* totals;
+  WideSum* sums;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team, Scratch& scratch) const {
+    const int block = team.league_rank() / teams_each;
+    Source part = source;
+    part.narrow_to(block);
+    if (part.chunks() > 0)
+      Kernel{part, part.chunks(), totals + block, sums + block, nullptr}(TeamOfBlock<Team>{team, teams_each}, scratch);
+  }
+};
+
+template <class Exec, class Source>
+void add_to_block_sums(const Exec& exec, const Source& source, std::span<const std::int64_t> first_of_block,
+                       Findings& findings) {
+  std::vector<int> blocks;
+  std::int64_t most_chunks = 0;
+  for (int block = 0; block + 1 < std::ssize(first_of_block); ++block) {
+    const std::int64_t count = first_of_block[block + 1] - first_of_block[block];
+    if (count > 0) blocks.push_back(block);
+    most_chunks = std::max(most_chunks, count * source.components);
+  }
+  if (blocks.empty()) return;
+  if constexpr (runs_on_host<Exec>) {
+    const auto part_at = [&](std::size_t n) {
+      Source part = source;
+      part.narrow_to(blocks[n]);
+      return part;
+    };
+    add_to_sums(
+        exec, blocks.size(), part_at, [&](std::size_t n) { return blocks[n]; }, findings);
+  } else {
+    using Kernel = SumKernel<Source>;
+    const std::int64_t count = blocks.back() + 1;
+    const auto teams_each = static_cast<int>(Kernel::teams_for(exec, most_chunks, std::ssize(blocks)));
+    InstanceScratch<Exec> scratch(exec);
+    auto* totals = static_cast<typename Kernel::Totals*>(scratch.zeros(count * sizeof(typename Kernel::Totals)));
+    auto* sums = static_cast<WideSum*>(scratch.on_host(count * sizeof(WideSum)));
+    for_each_team<Kernel::threads, Kernel::teams_per_processor>("SameSum::record", exec, count * teams_each,
+                                                                BlockSums<Source>{source, teams_each, totals, sums});
+    exec.fence("SameSum::Recorder (the host reads the sums)");
+    for (const int block : blocks) findings.sums[block].merge(sums[block]);
+  }
+}
 
 template <class Word, class Exec>
 void inspect_array(const Exec& exec, const WordArray& array, std::int64_t first_number, Findings& findings) {
@@ -137,8 +217,7 @@ void inspect_field(const Exec& exec, const FieldPart& field, WordType type, Find
   const auto numbers = number_strides(*data.layout);
   const int parts = data.type.scalars;
   std::vector<WordSource<FieldChunks<Word>>> whole;
-  std::vector<WordSource<FieldChunks<Word>>> by_block;
-  std::vector<int> blocks;
+
   for (int first = 0, last = 0; first < field.count; first = last) {
     while (last < field.count && field.nodal(last) == field.nodal(first)) ++last;
     const auto& owned = owned_table(data, field.nodal(first), findings.is_for_log());
@@ -152,21 +231,10 @@ void inspect_field(const Exec& exec, const FieldPart& field, WordType type, Find
                       {numbers[data.order[0]] * key_step, numbers[data.order[1]] * key_step,
                        numbers[data.order[2]] * key_step, numbers[3] * key_step}},
                      type});
-    for (int block = 0; findings.is_for_log() && block < std::ssize(findings.summaries); ++block) {
-      auto some = whole.back();
-      some.table += owned.first_of_block[block];
-      some.count = owned.first_of_block[block + 1] - owned.first_of_block[block];
-      if (some.count == 0) continue;
-      by_block.push_back(some);
-      blocks.push_back(block);
-    }
+    if (findings.is_for_log()) add_to_block_sums(exec, whole.back(), owned.first_of_block, findings);
   }
   summarize(
       exec, whole.size(), [&](std::size_t n) { return whole[n]; }, findings);
-  if (!blocks.empty())
-    add_to_sums(
-        exec, blocks.size(), [&](std::size_t n) { return by_block[n]; }, [&](std::size_t n) { return blocks[n]; },
-        findings);
 }
 
 }  // namespace

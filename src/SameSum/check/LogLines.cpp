@@ -50,11 +50,15 @@ std::string unrounded(const WideSum& sum) {
   const bool is_negative = size.sign_word() != 0;
   if (is_negative) size.negate();
   std::string digits;
-  for (int n = 16 * number_limbs - 1; n >= 0; --n) digits += hex_digits[(size.word[n / 16] >> (4 * (n % 16))) & 15U];
+  int low = 0;
+  int high = number_limbs - 1;
+  while (size.word[low] == 0) ++low;
+  while (size.word[high] == 0) --high;
+  for (int n = 16 * high + 15; n >= 16 * low; --n) digits += hex_digits[(size.word[n / 16] >> (4 * (n % 16))) & 15U];
   const std::size_t first = digits.find_first_not_of('0');
   const std::size_t end = digits.find_last_not_of('0') + 1;
   return (is_negative ? "-0x" : "0x") + digits.substr(first, end - first) + "p" +
-         std::to_string(4 * static_cast<int>(digits.size() - end) + least_exponent);
+         std::to_string(4 * static_cast<int>(digits.size() - end) + 64 * low + least_exponent);
 }
 
 template <class TextAt>
@@ -90,9 +94,9 @@ std::string blocks_of(const Findings& findings, const LayoutData& layout) {
 
 }  // namespace
 
-std::string first_log_line() {
+std::string first_log_line(int world_size) {
   return R"({"samesum_log":)" + std::to_string(log_format_version) + R"(,"numerics":)" +
-         std::to_string(numerics_version) + "}\n";
+         std::to_string(numerics_version) + R"(,"ranks":)" + std::to_string(world_size) + "}\n";
 }
 
 std::string last_log_line() { return "{\"end\":true}\n"; }

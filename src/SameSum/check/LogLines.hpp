@@ -9,7 +9,7 @@
 // The lines of a log, each with its newline. docs/ensembles.md has the format.
 namespace SameSum::Impl {
 
-std::string first_log_line();
+std::string first_log_line(int world_size);
 std::string last_log_line();
 
 /// `layout` is that of a field, or null.

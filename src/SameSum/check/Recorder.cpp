@@ -13,12 +13,13 @@ class Recorder::Log {
   Log(MPI_Comm original, const char* path) : comm(original, "Recorder") {
     comm.collectively("Recorder", [&] {
       if (comm.rank() != 0) return;
-      // A later recorder of the same run must not wipe the log.
+      // Only a run's first recorder wipes the log. All append, since several may be alive at once.
       static std::string opened_before;
       path_ = path;
-      file_.reset(std::fopen(path, opened_before == path_ ? "ab" : "wb"));
+      const std::unique_ptr<std::FILE, Close> wiped(opened_before == path_ ? nullptr : std::fopen(path, "wb"));
+      file_.reset(std::fopen(path, "ab"));
       opened_before = path_;
-      put("Recorder", Impl::first_log_line());
+      put("Recorder", Impl::first_log_line(Impl::Communicator::borrowed(MPI_COMM_WORLD, "Recorder").size()));
     });
   }
   Log(const Log&) = delete;

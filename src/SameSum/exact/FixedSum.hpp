@@ -29,7 +29,7 @@ class FixedRange {
 
   [[nodiscard]] std::int64_t multiplier(std::size_t key) const {
     const auto shift = static_cast<unsigned>(static_cast<int>(key % 2048) - floor_);
-    return shift >= binades ? 0 : (key >= 2048 ? -1 : 1) * (std::int64_t{1} << shift);
+    return shift >= binades ? 0 : (1 - static_cast<std::int64_t>(key / 2048 * 2)) * (std::int64_t{1} << shift);
   }
 
   /// Writes this range's entries, or zeros in their place.

@@ -23,7 +23,7 @@ struct DeriveOnDevice : Derivations<T> {
             T& target = deriver.to[element];
             if (move.action == Action::Copy) {
               target = term;
-            } else if (this->is_atomic || adds_in_memory<T>()) {
+            } else if (this->is_atomic || adds_in_memory(term)) {
               Kokkos::atomic_add(&target, term);
             } else {
               target = ieee_add(target, term);

@@ -81,11 +81,13 @@ KOKKOS_FORCEINLINE_FUNCTION T after(Action action, T old, T term) {
 }
 
 /// A point has one writer in a pass, so an atomic add gives the same bits as a plain one, and on CUDA it spares the
-/// round trip of the old value. Its float form flushes subnormals, so floats go the plain way.
+/// round trip of the old value. Its float form flushes subnormals, but beside a term of 2^-100 or more, a subnormal
+/// changes no bit and none can result.
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION constexpr bool adds_in_memory() {
+KOKKOS_FORCEINLINE_FUNCTION bool adds_in_memory([[maybe_unused]] T term) {
 #ifdef __CUDA_ARCH__
-  return !std::is_same_v<T, float>;
+  if constexpr (std::is_same_v<T, float>) return Kokkos::abs(term) >= 0x1p-100F;
+  return true;
 #else
   return false;
 #endif
@@ -97,7 +99,7 @@ KOKKOS_FORCEINLINE_FUNCTION void move_elements(const Bound<T, Offset>& bound, co
                                                const Strided<T, Offset>& to, const Strided<T, Offset>& from,
                                                std::uint32_t first, std::uint32_t step) {
   const std::uint32_t elements = bound.elements_of(move);
-  const bool is_atomic = IsAtomic || (adds_in_memory<T>() && move.action == Action::Add);
+  const auto is_atomic = [&](T term) { return IsAtomic || (move.action == Action::Add && adds_in_memory(term)); };
   T* target[Count] = {};
   T old[Count] = {};
   T term[Count] = {};
@@ -107,12 +109,14 @@ KOKKOS_FORCEINLINE_FUNCTION void move_elements(const Bound<T, Offset>& bound, co
     const Element element = bound.element_of(move, first + n * step);
     target[n] = &to[element];
     term[n] = from[element];
-    if (!is_atomic && move.action == Action::Add) old[n] = *target[n];
   }
+  SAMESUM_UNROLL
+  for (int n = 0; n < Count; ++n)
+    if (first + n * step < elements && move.action == Action::Add && !is_atomic(term[n])) old[n] = *target[n];
   SAMESUM_UNROLL
   for (int n = 0; n < Count; ++n) {
     if (first + n * step >= elements) continue;
-    if (is_atomic) {
+    if (is_atomic(term[n])) {
       Kokkos::atomic_add(target[n], term[n]);
     } else {
       *target[n] = after(move.action, old[n], term[n]);
@@ -122,7 +126,7 @@ KOKKOS_FORCEINLINE_FUNCTION void move_elements(const Bound<T, Offset>& bound, co
 
 /// The blocks of a gather's terms, a chunk's worth at a time. On CUDA each thread of the chunk looks one up for the
 /// others, since doing them in turn would leave the chunk waiting on memory for each.
-template <class T, class Offset>
+template <class T, class Offset, bool IsAlone>
 class TermBlocks {
  public:
   KOKKOS_FORCEINLINE_FUNCTION TermBlocks(const Bound<T, Offset>& bound, const Move& move, int component, int first_term,
@@ -132,6 +136,7 @@ class TermBlocks {
         last_(move.from.at[0] - first_term - 1),
         component_(component) {
 #ifdef __CUDA_ARCH__
+    if (IsAlone) return;
     own_ = look_up(thread % chunk_threads);
     chunk_mask_ = ((1U << chunk_threads) - 1) << (thread % 32 / chunk_threads * chunk_threads);
 #endif
@@ -140,6 +145,7 @@ class TermBlocks {
   /// All threads of the chunk call it together. Past the last term it repeats that one.
   KOKKOS_FORCEINLINE_FUNCTION Strided<T, Offset> operator[](int term) const {
 #ifdef __CUDA_ARCH__
+    if (IsAlone) return look_up(term);
     const auto from_peer = [&](auto value) { return __shfl_sync(chunk_mask_, value, term, chunk_threads); };
     return {reinterpret_cast<T*>(from_peer(reinterpret_cast<std::int64_t>(own_.corner))),
             {from_peer(own_.stride[0]), from_peer(own_.stride[1]), from_peer(own_.stride[2])}};
@@ -162,7 +168,7 @@ class TermBlocks {
 };
 
 /// The terms are in the fixed order, so neither thread timing nor message arrival can change the bits.
-template <class T, class Offset>
+template <bool IsAlone, class T, class Offset>
 KOKKOS_FORCEINLINE_FUNCTION void gather_elements(const Bound<T, Offset>& bound, const Move& move, int component,
                                                  int thread, std::uint32_t first, std::uint32_t step) {
   constexpr int count = gather_points_per_thread;
@@ -180,7 +186,7 @@ KOKKOS_FORCEINLINE_FUNCTION void gather_elements(const Bound<T, Offset>& bound, 
   }
   SAMESUM_KEEP_LOOP
   for (int looked_up = 0; looked_up < term_count; looked_up += chunk_threads) {
-    const TermBlocks<T, Offset> blocks(bound, move, component, looked_up, thread);
+    const TermBlocks<T, Offset, IsAlone> blocks(bound, move, component, looked_up, thread);
     SAMESUM_KEEP_LOOP
     for (int done = 0; done < chunk_threads && looked_up + done < term_count; done += terms_in_flight) {
       T term[terms_in_flight][count] = {};
@@ -225,7 +231,7 @@ struct RunChunks {
     if (gathers) {
       SAMESUM_KEEP_LOOP
       for (std::uint32_t first = start; first < end; first += stride)
-        gather_elements(bound, move, component, static_cast<int>(thread), first + (thread & (step - 1)), step);
+        gather_elements<false>(bound, move, component, static_cast<int>(thread), first + (thread & (step - 1)), step);
       return;
     }
     const auto to = bound.block_at(move.to, component);
@@ -233,6 +239,28 @@ struct RunChunks {
     SAMESUM_KEEP_LOOP
     for (std::uint32_t first = start + (thread & (step - 1)); first < end; first += stride)
       move_elements<points_per_thread, IsAtomic>(bound, move, to, from, first, step);
+  }
+};
+
+/// One thread does one component of a move that is too small for a chunk.
+template <class T, class Offset, bool IsAtomic>
+struct RunSpecks {
+  Bound<T, Offset> bound;
+  const Move* moves;
+  std::int64_t count;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
+    const auto component = static_cast<int>(bound.operand.components == 1 ? 0 : thread / count);
+    const Move move = moves[thread - component * count];
+    SAMESUM_KEEP_LOOP
+    for (std::uint32_t first = 0; first < bound.elements_of(move); first += speck_points) {
+      if (!IsAtomic && move.action == Action::Gather) {
+        gather_elements<true>(bound, move, component, 0, first, 1);
+      } else {
+        move_elements<speck_points, IsAtomic>(bound, move, bound.block_at(move.to, component),
+                                              bound.block_at(move.from, component), first, 1);
+      }
+    }
   }
 };
 

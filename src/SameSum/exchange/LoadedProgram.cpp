@@ -54,6 +54,9 @@ void LoadedProgram<Exec>::launch(const Exec& exec, const Pass& pass, const Opera
   }
   const auto run_chunks = [&]<bool IsAtomic, class Offset>(std::bool_constant<IsAtomic> /*unused*/, Offset /*unused*/) {
     const Bound<T, Offset> sized{operand, bound.moves, bound.terms, bound.parcels, section_offsets, buffer};
+    if (pass.kind == Pass::Specks)
+      return for_each_index(label, exec, count * operand.components,
+                            RunSpecks<T, Offset, IsAtomic>{sized, bound.moves + pass.first, count});
     for_each_index(
         label, exec, count * operand.components * chunk_threads,
         RunChunks<T, Offset, IsAtomic>{sized, chunks_.data() + pass.first, static_cast<std::uint32_t>(count)});

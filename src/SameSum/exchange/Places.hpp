@@ -83,6 +83,7 @@ inline constexpr int warp_chunks = 4;
 inline constexpr int points_per_thread = 8;
 inline constexpr int terms_in_flight = 4;
 inline constexpr int gather_points_per_thread = 4;
+inline constexpr int speck_points = gather_points_per_thread;
 inline constexpr int derived_chunk_points = 64;
 
 /// A run of moves that one team does in turn.

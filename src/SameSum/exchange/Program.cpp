@@ -123,7 +123,8 @@ class Compiler {
                        [&](const Region& slice) { moves[is_remote ? 1 : 0].push_back(sum_of(box, slice, terms)); });
       });
     }
-    for (const bool is_remote : {false, true}) add_chunked_pass(stage_of(is_remote), moves[is_remote ? 1 : 0], false);
+    for (const bool is_remote : {false, true})
+      add_chunked_pass(stage_of(is_remote), std::move(moves[is_remote ? 1 : 0]), false);
   }
 
   /// Tiles are slabs of boxes. Those of one height run one after another, so that the cache lines along a seam,
@@ -243,8 +244,28 @@ class Compiler {
           {stage, kind, is_atomic, static_cast<std::int64_t>(first), static_cast<std::int64_t>(last)});
   }
 
+  /// Where very many moves are tiny, a launch of their own repays its cost. It takes them out of `moves`.
+  void add_speck_pass(Pass::Stage stage, std::vector<Move>& moves, bool is_atomic) {
+    constexpr std::ptrdiff_t least_specks = 1 << 15;
+    const auto is_speck = [](const Move& move) { return shape_of(move).points() <= speck_points; };
+    if (std::count_if(moves.begin(), moves.end(), is_speck) < least_specks) return;
+    const auto first = program_.moves.size();
+    // Neighbours in the list share a warp, so they are of one kind, and yet near each other in memory.
+    constexpr std::ptrdiff_t sorted_together = 1024;
+    const auto terms_of = [](const Move& move) { return move.action == Action::Gather ? move.from.at[0] : 0; };
+    std::copy_if(moves.begin(), moves.end(), std::back_inserter(program_.moves), is_speck);
+    for (auto begin = program_.moves.begin() + static_cast<std::ptrdiff_t>(first), end = begin;
+         begin != program_.moves.end(); begin = end) {
+      end += std::min(sorted_together, program_.moves.end() - begin);
+      std::stable_sort(begin, end, [&](const Move& a, const Move& b) { return terms_of(a) < terms_of(b); });
+    }
+    std::erase_if(moves, is_speck);
+    add_pass(stage, Pass::Specks, is_atomic, first, program_.moves.size());
+  }
+
   /// The chunks of a warp are of one kind, so that its threads take the same branches.
-  void add_chunked_pass(Pass::Stage stage, const std::vector<Move>& moves, bool is_atomic) {
+  void add_chunked_pass(Pass::Stage stage, std::vector<Move> moves, bool is_atomic) {
+    add_speck_pass(stage, moves, is_atomic);
     auto& chunks = program_.chunks;
     const auto first = chunks.size();
     std::array<std::vector<Chunk>, 3> waiting;  // plain moves, short gathers, long gathers
@@ -298,7 +319,7 @@ class Compiler {
     for (const Move& move : moves)
       for_each_slice(target_of(move), for_host_ ? host_move_points : device_move_points,
                      [&](const Region& slice) { slices.push_back(part_of(move, slice)); });
-    if (!for_host_) return add_chunked_pass(stage, slices, is_atomic);
+    if (!for_host_) return add_chunked_pass(stage, std::move(slices), is_atomic);
     const auto first = program_.tiles.size();
     for (const Move& slice : slices) add_tile({&slice, 1});
     add_pass(stage, Pass::Tiles, is_atomic, first, program_.tiles.size());

@@ -7,10 +7,10 @@
 
 namespace SameSum::Impl {
 
-/// One kernel launch, over a range of tiles, or of the chunks of moves or derivations.
+/// One kernel launch, over a range of tiles, of the chunks of moves or derivations, or of tiny moves.
 struct Pass {
   enum Stage { Packing, BeforeMessages, AfterMessages };
-  enum Kind { Tiles, Moves, Derivations };
+  enum Kind { Tiles, Moves, Derivations, Specks };
   Stage stage;
   Kind kind;
   bool is_atomic;

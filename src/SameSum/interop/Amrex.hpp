@@ -96,6 +96,14 @@ template <class Tile, class Lambda>
 struct AmrexTileKernel {
   using Reals = amrex::GpuArray<amrex::Real, Amrex::dimensions>;
   static constexpr int run = runs_on_host<Amrex::Exec> ? 64 : 1;
+  // Under nvcc, a requires-expression cannot see into a lambda for the device.
+  template <class... Particle>
+  static constexpr bool takes_geometry =
+      amrex::IsCallable<Lambda, const Particle&..., const Amrex::Sink&, Reals, Reals>::value;
+  template <class... Particle>
+  static constexpr bool takes =
+      takes_geometry<Particle...> || amrex::IsCallable<Lambda, const Particle&..., const Amrex::Sink&>::value;
+
   Tile tile;
   int count;
   Lambda lambda;
@@ -114,12 +122,9 @@ struct AmrexTileKernel {
   AMREX_GPU_DEVICE void add_run(int number) const {
     const Amrex::Sink access(sink);
     for (int i = number * run; i < count && i - number * run < run; ++i) {
-      if constexpr (
-          requires { lambda(tile, i, access, low, inverse_spacing); } || requires { lambda(tile, i, access); }) {
+      if constexpr (takes<Tile, int>) {
         call(access, tile, i);
-      } else if constexpr (
-          requires { lambda(tile.m_aos[i], access, low, inverse_spacing); } ||
-          requires { lambda(tile.m_aos[i], access); }) {
+      } else if constexpr (!Tile::ParticleType::is_soa_particle && takes<typename Tile::ParticleType>) {
         call(access, tile.m_aos[i]);
       } else {
         call(access, tile.getSuperParticle(i));
@@ -129,7 +134,7 @@ struct AmrexTileKernel {
 
   template <class... Particle>
   AMREX_GPU_DEVICE AMREX_FORCE_INLINE void call(const Amrex::Sink& access, const Particle&... particle) const {
-    if constexpr (requires { lambda(particle..., access, low, inverse_spacing); }) {
+    if constexpr (takes_geometry<Particle...>) {
       lambda(particle..., access, low, inverse_spacing);
     } else {
       lambda(particle..., access);
@@ -137,15 +142,33 @@ struct AmrexTileKernel {
   }
 };
 
+/// The cells of `mesh`, cut into the particles' grids and what those leave over.
+template <class Container, class Mesh>
+Mesh mesh_beside(const Container& particles, const Mesh& mesh, int level) {
+  const amrex::BoxArray& grids = particles.ParticleBoxArray(level);
+  const amrex::BoxArray cells = amrex::convert(mesh.boxArray(), amrex::IntVect(0));
+  if (!cells.contains(grids))
+    fail("Amrex::particle_to_mesh", "the particles' grids cover cells that the mesh lacks; give it those cells");
+  amrex::BoxList boxes = grids.boxList();
+  amrex::Vector<int> owners = particles.ParticleDistributionMap(level).ProcessorMap();
+  for (int n = 0; n < cells.size(); ++n) {
+    boxes.join(grids.complementIn(cells[n]));
+    owners.resize(boxes.size(), mesh.DistributionMap()[n]);
+  }
+  return Mesh(amrex::convert(amrex::BoxArray(boxes), mesh.ixType()), amrex::DistributionMapping(owners), mesh.nComp(),
+              0);
+}
+
 template <class Container, class Mesh, class Lambda>
 DepositReport deposit_tiles(Amrex::PlanCache& plans, const Container& particles, Mesh& mesh, int level, int reach,
-                            const Lambda& lambda, const DepositOptions<Amrex::dimensions>& options, Op op) {
+                            const Lambda& lambda, const DepositOptions<Amrex::dimensions>& options, Op op,
+                            const std::function<void()>& when_sound) {
   const amrex::Geometry& geometry = particles.Geom(level);
   const auto boxes = plans.layout(mesh, geometry);
   const Amrex::Exec& exec = plans.exec();
   auto pending = start_deposit(exec, plans.sink_plan(boxes, reach, options), plans.field(mesh, boxes), op);
   const auto sink = pending.sink();
-  if (level >= std::ssize(particles.GetParticles())) return pending.finish();
+  if (level >= std::ssize(particles.GetParticles())) return pending.finish(when_sound);
   // A ParIter would move from stream to stream.
   for (const auto& [where, tile] : particles.GetParticles(level)) {
     const auto data = tile.getConstParticleTileData();
@@ -156,7 +179,7 @@ DepositReport deposit_tiles(Amrex::PlanCache& plans, const Container& particles,
                          Kokkos::RangePolicy<Amrex::Exec>(exec, 0, (count - 1) / Kernel::run + 1),
                          Kernel{data, count, lambda, sink, geometry.ProbLoArray(), geometry.InvCellSizeArray()});
   }
-  return pending.finish();
+  return pending.finish(when_sound);
 }
 
 }  // namespace SameSum::Impl
@@ -171,25 +194,23 @@ DepositReport particle_to_mesh(PlanCache& plans, const Container& particles, Mes
                                const Lambda& lambda, bool zero_first = true,
                                const DepositOptions<dimensions>& options = {}, Op op = ADD_DETERMINISTIC) {
   const int reach = mesh.nGrowVect().max();
-  if (zero_first) mesh.setVal(0);
+  const auto clear = [&] {
+    if (zero_first) mesh.setVal(0);
+  };
   DepositReport report;
   if (particles.OnSameGrids(level, mesh)) {
-    report = Impl::deposit_tiles(plans, particles, mesh, level, reach, lambda, options, op);
+    report = Impl::deposit_tiles(plans, particles, mesh, level, reach, lambda, options, op, clear);
   } else {
     // The old values travel to the particles and back, so that there is still one rounding.
-    Mesh beside(amrex::convert(particles.ParticleBoxArray(level), mesh.ixType()),
-                particles.ParticleDistributionMap(level), mesh.nComp(), 0);
-    if (!mesh.boxArray().contains(beside.boxArray()))
-      Impl::fail("Amrex::particle_to_mesh",
-                 "the particles' grids cover cells that the mesh lacks; give it those cells");
+    Mesh beside = Impl::mesh_beside(particles, mesh, level);
     const amrex::Geometry& geometry = particles.Geom(level);
     const auto copy = [&](Mesh& to, const Mesh& from) {
       auto& plan = plans.transfer_plan(plans.layout(to, geometry), plans.layout(from, geometry), amrex::IntVect(0),
                                        amrex::IntVect(0));
       parallel_copy(plans.exec(), plan, plans.field(to, geometry), plans.field(from, geometry));
     };
-    copy(beside, mesh);
-    report = Impl::deposit_tiles(plans, particles, beside, level, reach, lambda, options, op);
+    zero_first ? beside.setVal(0) : copy(beside, mesh);
+    report = Impl::deposit_tiles(plans, particles, beside, level, reach, lambda, options, op, clear);
     copy(mesh, beside);
     plans.exec().fence("SameSum::Amrex::particle_to_mesh (its copy of the mesh is about to be freed)");
   }

@@ -50,6 +50,7 @@ class PlanCache {
         boxes.impl().get(), Impl::value_type_of<T>().scalar, data.nComp(), data.nGrowVect(), data.ixType(), {}};
     key.memory.reserve(data.local_size());
     for (int n = 0; n < data.local_size(); ++n) key.memory.push_back(const_cast<T*>(data.atLocalIdx(n).dataPtr()));
+    if (key.memory.empty()) key.name = &data;
     // The ranks may differ in what they find here, since addresses do, so a miss must not be collective.
     return FieldOf<T>(state_->fields.get(key, [&] { return wrap(key, boxes, Impl::value_type_of<T>()); }));
   }
@@ -119,6 +120,7 @@ class PlanCache {
     amrex::IntVect ghosts;
     amrex::IndexType type;
     std::vector<void*> memory;
+    const void* name = nullptr;  // tells MultiFabs apart on a rank with no boxes
     bool operator==(const FieldKey&) const = default;
   };
   using LayoutKey = std::tuple<std::uint64_t, amrex::Box, amrex::IntVect, ::MPI_Comm>;

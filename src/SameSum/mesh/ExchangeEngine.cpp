@@ -97,6 +97,7 @@ struct ExchangeEngine<Exec>::State {
 
   /// Each run of components with one pattern is a job.
   void list_jobs(const Exec& exec, Verb verb, const FieldPair& pair, Op op) {
+    if (pair.from.is_on_no_boxes()) return;
     for (int first = 0, last = 0; first < pair.to.count; first = last) {
       const Pattern pattern = Pattern::of(verb, op, settings, pair, first);
       while (last < pair.to.count && Pattern::of(verb, op, settings, pair, last) == pattern) ++last;
@@ -176,7 +177,7 @@ int ExchangeEngine<Exec>::start(const Exec& exec, Verb verb, std::span<const Fie
     for (const FieldPair& pair : pairs) plan.list_jobs(exec, verb, pair, op);
     exchange.channel.prepare(call, exec, plan.jobs);
   };
-  // Only a new shape of call builds tables or can pass a limit, so only then must the ranks agree that all is well.
+  // Only a new shape of call builds tables or can pass a limit, so only then do the ranks agree that all is well.
   if (const std::uint64_t shape = shape_of(verb, pairs, op); plan.known_shapes.contains(shape)) {
     prepare();
   } else {

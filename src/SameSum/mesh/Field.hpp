@@ -107,6 +107,7 @@ class Field {
 
   /// The same memory, narrowed to `count` components from `first`. Not collective.
   [[nodiscard]] Field components(int first, int count) const {
+    if (part_.is_on_no_boxes()) return *this;
     if (first < 0 || count < 1 || count > part_.count - first)
       Impl::fail("Field::components", count, " components from number ", first, " were asked for; the field has ",
                  part_.count);

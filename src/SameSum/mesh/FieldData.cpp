@@ -244,6 +244,7 @@ void require_same_points(const char* call, const FieldPart& a, const FieldPart& 
 }
 
 void require_same_components(const char* call, const FieldPart& a, const FieldPart& b) {
+  if (a.is_on_no_boxes() || b.is_on_no_boxes()) return;
   if (a.count != b.count)
     fail(call, "the fields have ", a.count, " and ", b.count, " components; narrow one with components(first, count)");
   for (int c = 0; c < a.count; ++c)

@@ -115,6 +115,8 @@ struct FieldPart {
   int first = 0;
   int count = 0;
 
+  /// A field on a level with no boxes cannot know its components or ghosts, and fits any.
+  [[nodiscard]] bool is_on_no_boxes() const { return data && data->layout->boxes.empty(); }
   [[nodiscard]] unsigned nodal(int component) const { return data->nodal[first + component]; }
 };
 

@@ -81,12 +81,13 @@ void check_pair(Verb verb, const Refinement& levels, const ExchangeSettings& set
     fail(call, "the fields are in the wrong order; give the one that is written first, as in the plan");
   written->require_same(call, *to.layout);
   read->require_same(call, *from.layout);
+  if (pair.from.is_on_no_boxes()) return;
   check_centerings(verb, pair);
   levels.coarse->require_few_images(call, checked_widths(call, "the ghost width", pair.dst));
   to.require_ghosts(call, pair.dst);
   if (!sums(verb)) return;
   from.require_ghosts(call, settings.src);
-  settings.walls.require_fit(call, pair.to.count);
+  if (!pair.to.is_on_no_boxes()) settings.walls.require_fit(call, pair.to.count);
 }
 
 std::unique_ptr<Rule> rule_for(const Pattern& pattern, const Refinement& levels, const ExchangeSettings& settings) {

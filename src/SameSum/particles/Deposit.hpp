@@ -43,15 +43,8 @@ struct Grouped<std::vector<InBox<List>>> {
 
 template <int Dim, bool NeedsWeights, class List>
 void check_list(const List& list, std::size_t number, int components) {
-  if constexpr (requires { list.fault(Dim); })
-    if (const std::string fault = list.fault(Dim); !fault.empty())
-      fail(deposit_call, "list ", number, " is unusable: ", fault);
-  int weights = components;
-  if constexpr (requires { ParticleTraits<List>::components(list); }) {
-    weights = ParticleTraits<List>::components(list);
-  } else if constexpr (requires { list.components(); }) {
-    weights = list.components();
-  }
+  require_usable(deposit_call, list, number, Dim);
+  const int weights = weights_in(list, components);
   if (NeedsWeights && weights != components && ParticleTraits<List>::size(list) > 0)
     fail(deposit_call, "the particles of list ", number, " have ", weights, " weights, but the field has ", components,
          " components; narrow the field with components(first, count)");
@@ -161,10 +154,11 @@ class PendingDeposit : public OpenDeposit<Dim, Shape, Exec> {
  public:
   using OpenDeposit<Dim, Shape, Exec>::OpenDeposit;
 
-  /// Collective. Rounds the sums into the field.
-  DepositReport finish() {
+  /// Collective. Rounds the sums into the field. `when_sound` runs just before that, and only if no rank has met bad
+  /// input, so a field that it clears is unchanged by an error. It must not throw.
+  DepositReport finish(const std::function<void()>& when_sound = {}) {
     const auto running = this->close();
-    return std::move(Impl::DepositEngine<Exec>::finish({&running, 1}).front());
+    return std::move(Impl::DepositEngine<Exec>::finish({&running, 1}, when_sound).front());
   }
 };
 

@@ -150,6 +150,10 @@ class DepositEngine<Exec>::State {
     return report;
   }
 
+  void attempt(const std::function<void()>& work) {
+    if (fault_.empty()) fault_ = fault_of(deposit_call, work);
+  }
+
   void abandon() {
     is_open_ = false;
     field_ = {};
@@ -166,10 +170,6 @@ class DepositEngine<Exec>::State {
   static constexpr int sink_limbs = plain_limb + 1;
 
   [[nodiscard]] std::int64_t accounts() const { return std::int64_t{target_.blocks.slots + 1} * target_.components; }
-
-  void attempt(const std::function<void()>& work) {
-    if (fault_.empty()) fault_ = fault_of(deposit_call, work);
-  }
 
   void start_sinks() requires runs_on_host<Exec> {
     host_path_.start(target_, blocks_->reached, ThreadNumbers<Exec>(*exec_).size());
@@ -344,16 +344,23 @@ void DepositEngine<Exec>::add([[maybe_unused]] const GivenLists& lists,
 }
 
 template <class Exec>
+void DepositEngine<Exec>::attempt(const std::function<void()>& check) const {
+  state().attempt(check);
+}
+
+template <class Exec>
 typename DepositEngine<Exec>::SinkParts DepositEngine<Exec>::open_sink() const {
   return state().open_sink();
 }
 
 template <class Exec>
-std::vector<DepositReport> DepositEngine<Exec>::finish(std::span<const DepositEngine> levels) {
+std::vector<DepositReport> DepositEngine<Exec>::finish(std::span<const DepositEngine> levels,
+                                                       const std::function<void()>& when_sound) {
   const Kokkos::Profiling::ScopedRegion region("SameSum::deposit");
   try {
     for (auto n = levels.size(); n > 1; --n) levels[n - 2].state().take_from(levels[n - 1].state());
     for (const DepositEngine& level : levels) level.state().agree();
+    if (when_sound) when_sound();
     std::vector<DepositReport> reports;
     reports.reserve(levels.size());
     for (const DepositEngine& level : levels) reports.push_back(level.state().settle());

@@ -41,6 +41,9 @@ class DepositEngine {
   /// The built-in shapes, on the host.
   void add(const GivenLists& lists, const HostReader& reader) const;
 
+  /// Keeps what `check` throws, for finish().
+  void attempt(const std::function<void()>& check) const;
+
   struct SinkParts {
     Exec exec;
     Target target;  // after a fault it has no components, and takes no terms
@@ -49,7 +52,8 @@ class DepositEngine {
   [[nodiscard]] SinkParts open_sink() const;
 
   /// Collective. `levels` go from coarse to fine. No field is written unless all are free of faults.
-  static std::vector<DepositReport> finish(std::span<const DepositEngine> levels);
+  static std::vector<DepositReport> finish(std::span<const DepositEngine> levels,
+                                           const std::function<void()>& when_sound = {});
   void abandon() const noexcept;
 
   [[nodiscard]] std::size_t bytes() const;

@@ -72,8 +72,9 @@ Frame DepositSettings::frame_for(const LayoutData& layout) const {
 }
 
 void DepositSettings::list_rules(const FieldPart& field, std::vector<ComponentRule>& rules) const {
-  walls.require_fit(deposit_call, field.count);
   rules.assign(field.count, {});
+  if (field.is_on_no_boxes()) return;
+  walls.require_fit(deposit_call, field.count);
   for (int c = 0; c < field.count; ++c) {
     rules[c].nodal = field.nodal(c);
     for (int d = 0; d < 3; ++d) {

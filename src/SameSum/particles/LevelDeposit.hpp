@@ -83,9 +83,11 @@ template <ExecutionSpace Exec, int Dim, class Shape, class Given, class T, class
 std::vector<DepositReport> deposit(const Exec& exec, MultiLevelPlan<Dim, Shape, Exec>& plan,
                                    const std::vector<Given>& particles, const std::vector<Field<T, Dim, Space>>& fields,
                                    Op op = ADD_DETERMINISTIC) {
-  Impl::require_one_per_level("sets of particles", particles.size(), plan.impl().size());
   auto pending = start_deposit(exec, plan, fields, op);
-  for (int n = 0; n < std::ssize(particles); ++n) pending.level(n).add(particles[n]);
+  plan.impl().front().attempt(
+      [&] { Impl::require_one_per_level("sets of particles", particles.size(), fields.size()); });
+  for (int n = 0; particles.size() == fields.size() && n < std::ssize(particles); ++n)
+    pending.level(n).add(particles[n]);
   return pending.finish();
 }
 

@@ -218,4 +218,26 @@ Particles(const Positions&, const Weights& = 1.0)
     -> Particles<typename Impl::Contents<Positions>::value_type, typename Impl::Contents<Weights>::value_type,
                  typename Impl::Contents<Positions>::memory_space>;
 
+namespace Impl {
+
+template <class List>
+void require_usable(const char* call, const List& list, std::size_t number, int dimensions) {
+  if constexpr (requires { list.fault(dimensions); })
+    if (const std::string fault = list.fault(dimensions); !fault.empty())
+      fail(call, "list ", number, " is unusable: ", fault);
+}
+
+/// `otherwise` is for a list that does not say.
+template <class List>
+int weights_in(const List& list, int otherwise) {
+  if constexpr (requires { ParticleTraits<List>::components(list); }) {
+    return ParticleTraits<List>::components(list);
+  } else if constexpr (requires { list.components(); }) {
+    return list.components();
+  } else {
+    return otherwise;
+  }
+}
+
+}  // namespace Impl
 }  // namespace SameSum

@@ -15,6 +15,13 @@ void allreduce_parts(MPI_Comm comm, std::span<Part> parts, const std::string& fa
 
 inline constexpr const char* allreduce_call = "allreduce";
 
+/// A rank that lacks the memory still joins the others' first collective, so that all throw.
+template <class T, class Allocate>
+void allocate_for_allreduce(MPI_Comm comm, const Allocate& allocate) {
+  if (const std::string fault = fault_of(allreduce_call, allocate); !fault.empty())
+    allreduce_parts<typename Decomposer<T>::part_type>(comm, {}, fault);
+}
+
 template <class T>
 void allreduce_values(MPI_Comm comm, const T* in, T* out, std::int64_t count, const std::string& fault) {
   using Part = typename Decomposer<T>::part_type;
@@ -22,7 +29,8 @@ void allreduce_values(MPI_Comm comm, const T* in, T* out, std::int64_t count, co
   if constexpr (std::is_same_v<T, Part>) {
     if (in == out) return allreduce_parts<Part>(comm, {out, static_cast<std::size_t>(count)}, fault);
   }
-  std::vector<Part> parts(count * each);
+  std::vector<Part> parts;
+  allocate_for_allreduce<T>(comm, [&] { parts.resize(count * each); });
   for (std::int64_t n = 0; n < count * each; ++n) parts[n] = part_of(in[n / each], n % each);
   allreduce_parts<Part>(comm, parts, fault);
   for (std::int64_t n = 0; n < count; ++n) out[n] = Decomposer<T>::compose(&parts[n * each]);
@@ -54,8 +62,11 @@ void allreduce(const Exec& exec, MPI_Comm comm, const View& values) {
   // One order of the entries on every rank, whatever the layout.
   using Dense = Kokkos::View<typename View::non_const_data_type, Kokkos::LayoutRight, typename View::memory_space>;
   const auto settle = [&](const auto& dense) {
-    const auto on_host =
-        Kokkos::create_mirror_view(Kokkos::view_alloc(Kokkos::WithoutInitializing, Kokkos::HostSpace()), dense);
+    const auto mirror = [&] {
+      return Kokkos::create_mirror_view(Kokkos::view_alloc(Kokkos::WithoutInitializing, Kokkos::HostSpace()), dense);
+    };
+    decltype(mirror()) on_host;
+    Impl::allocate_for_allreduce<typename View::value_type>(comm, [&] { on_host = mirror(); });
     Kokkos::deep_copy(exec, on_host, dense);
     exec.fence("SameSum::allreduce (MPI is about to read the values)");
     allreduce(comm, on_host.data(), on_host.data(), static_cast<std::int64_t>(on_host.size()));
@@ -67,7 +78,9 @@ void allreduce(const Exec& exec, MPI_Comm comm, const View& values) {
     return settle(Kokkos::View<typename View::value_type*, typename View::memory_space>(values.data(), values.size()));
   Kokkos::LayoutRight shape;
   for (std::size_t axis = 0; axis < View::rank_dynamic(); ++axis) shape.dimension[axis] = values.extent(axis);
-  const Dense dense(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "SameSum::allreduce"), shape);
+  Dense dense;
+  Impl::allocate_for_allreduce<typename View::value_type>(
+      comm, [&] { dense = Dense(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "SameSum::allreduce"), shape); });
   Kokkos::deep_copy(exec, dense, values);
   settle(dense);
   Kokkos::deep_copy(exec, values, dense);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "SameSum/exact/Arithmetic.hpp"
+#include "SameSum/reduce/Decomposer.hpp"
 #include "SameSum/reduce/HostTree.hpp"
 #include "SameSum/reduce/Sources.hpp"
 #include "SameSum/reduce/TreeKernel.hpp"
@@ -23,6 +24,8 @@ struct Plus {
       return static_cast<double>(Impl::Strict(a) + Impl::Strict(b));
     } else if constexpr (std::is_same_v<T, float>) {
       return Impl::sealed(Impl::ieee_add(a, b));
+    } else if constexpr (Impl::is_complex<T>) {
+      return T((*this)(a.real(), b.real()), (*this)(a.imag(), b.imag()));
     } else {
       return a + b;
     }

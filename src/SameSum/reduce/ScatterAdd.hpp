@@ -49,7 +49,7 @@ class ScatterWorkspace {
   Impl::ScatterEngine<Exec> engine_;
 };
 
-/// For indices that do not change: it sorts them once, and does not read `index` again.
+/// For indices that do not change: it keeps them, sorted on a GPU, and does not read `index` again.
 template <ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>
 class ScatterPlan : private ScatterWorkspace<Exec> {
  public:

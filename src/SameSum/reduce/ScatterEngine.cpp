@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "SameSum/exact/PageStore.hpp"
-#include "SameSum/reduce/ScatterKernels.hpp"
+#include "SameSum/reduce/HostScatter.hpp"
 #include "SameSum/support/Error.hpp"
 
 namespace SameSum::Impl {
@@ -24,23 +24,10 @@ class ScatterEngine<Exec>::State {
     if (index.rows > std::numeric_limits<int>::max())
       fail(scatter_plan_call, index.rows, " indices are past the limit of 2^31; pass them to scatter_add with no plan");
     if (bins < 0 || bins > std::int64_t{1} << 35) fail(scatter_plan_call, bins, " bins were asked for; use 0 to 2^35");
-    const Indices indices{index, bins};
-    const std::int64_t groups = (bins >> group_shift) + 1;
-    Buffer<int, Space> counts("SameSum::scatter::counts");
-    const KeyCounters counters = zeroed_counters(exec, counts, groups);
+    fixed_ = {index, bins};
     store_.begin(scatter_plan_call, exec, 0);
-    for_each_index("SameSum::scatter::count", exec, index.rows, CountGroups{store_.pages(), indices, counters});
-    throw_if_faulty(scatter_plan_call, store_.read_tally(exec), bins);
-
-    bins_.reserve(PlaceBins::most_bins(groups, index.rows));
-    items_.reserve(index.rows);
-    places_.reserve(index.rows);
-    for_each_index("SameSum::scatter::place", exec, groups, PlaceBins{nullptr, counters, bins_.data()});
-    for_each_index("SameSum::scatter::fill", exec, index.rows,
-                   FillGroups{store_.pages(), indices, counters, items_.data(), places_.data()});
-    copy_bytes<Kokkos::HostSpace, Space>(exec, &bin_count_, counters.bins_made(), sizeof bin_count_);
+    runs_on_host<Exec> ? copy_indices(exec) : sort_indices(exec);
     exec.fence("SameSum::ScatterPlan (any instance may use the new tables)");
-    fixed_ = indices;
   }
 
   void add(const Exec& exec, const Array* index, const Array& values, const Array& target, Op op) {
@@ -77,7 +64,9 @@ class ScatterEngine<Exec>::State {
     target.is_wide ? round(RoundBins<double>{store_.pages(), target}) : round(RoundBins<float>{store_.pages(), target});
   }
 
-  [[nodiscard]] std::size_t bytes() const { return store_.bytes() + bins_.bytes() + items_.bytes() + places_.bytes(); }
+  [[nodiscard]] std::size_t bytes() const {
+    return store_.bytes() + bins_.bytes() + items_.bytes() + places_.bytes() + copied_.bytes() + sums_.bytes();
+  }
 
  private:
   using Space = typename Exec::memory_space;
@@ -88,26 +77,62 @@ class ScatterEngine<Exec>::State {
            bins, " bins; indices count from 0");
   }
 
-  void launch(const Exec& exec, const Scatter& scatter, const Indices& indices, bool is_sorted) const {
+  /// The host gains nothing from sorting.
+  void copy_indices(const Exec& exec) {
+    const std::int64_t items = fixed_.array.rows;
+    copied_.reserve(items);
+    for_each_index("SameSum::scatter::copy", exec, items, CopyIndices{store_.pages(), fixed_, copied_.data()});
+    throw_if_faulty(scatter_plan_call, store_.read_tally(exec), fixed_.bins);
+    fixed_.array = {copied_.data(), items, 1, 1, 0, true, true};
+  }
+
+  void sort_indices(const Exec& exec) {
+    const std::int64_t items = fixed_.array.rows;
+    const std::int64_t groups = (fixed_.bins >> group_shift) + 1;
+    Buffer<int, Space> counts("SameSum::scatter::counts");
+    const KeyCounters counters = zeroed_counters(exec, counts, groups);
+    for_each_index("SameSum::scatter::count", exec, items, CountGroups{store_.pages(), fixed_, counters});
+    throw_if_faulty(scatter_plan_call, store_.read_tally(exec), fixed_.bins);
+
+    bins_.reserve(PlaceBins::most_bins(groups, items));
+    items_.reserve(items);
+    places_.reserve(items);
+    for_each_index("SameSum::scatter::place", exec, groups, PlaceBins{nullptr, counters, bins_.data()});
+    for_each_index("SameSum::scatter::fill", exec, items,
+                   FillGroups{store_.pages(), fixed_, counters, items_.data(), places_.data()});
+    copy_bytes<Kokkos::HostSpace, Space>(exec, &bin_count_, counters.bins_made(), sizeof bin_count_);
+  }
+
+  void launch(const Exec& exec, const Scatter& scatter, const Indices& indices, [[maybe_unused]] bool is_planned) {
     using Windows = ScatterThroughWindows;
     const std::int64_t items = scatter.values.rows;
-    if (!is_sorted && indices.bins > Windows::most_bins)
-      return for_each_index("SameSum::scatter::direct", exec, items, ScatterDirectly{scatter, indices});
-    const std::int64_t to_fill = items / (runs_on_host<Exec> ? 4 * exec.concurrency() : exec.concurrency() / 512) + 1;
-    const std::int64_t each = std::clamp<std::int64_t>(to_fill, 4096, 1 << Windows::headroom);
-    const SortedItems sorted{is_sorted ? bins_.data() : nullptr, items_.data(), places_.data()};
-    for_each_team<Windows::threads, 4>("SameSum::scatter::windows", exec,
-                                       is_sorted ? bin_count_ : (items + each - 1) / each,
-                                       Windows{scatter, indices, sorted, each});
+    if constexpr (runs_on_host<Exec>) {
+      if (HostScatter::pays(items, indices.bins)) {
+        const HostScatterShares shares(items, indices.bins, exec.concurrency());
+        if (sums_.reserve(shares.copies * shares.parts * shares.bins_each))
+          zero_bytes(exec, sums_.data(), sums_.bytes());
+        return for_each_worker("SameSum::scatter::shares", exec, HostScatter(scatter, indices, shares, sums_.data()));
+      }
+    } else if (is_planned || indices.bins <= Windows::most_bins) {
+      const std::int64_t each =
+          std::clamp<std::int64_t>(items / (exec.concurrency() / 512) + 1, 4096, 1 << Windows::headroom);
+      const SortedItems sorted{is_planned ? bins_.data() : nullptr, items_.data(), places_.data()};
+      return for_each_team<Windows::threads, 4>("SameSum::scatter::windows", exec,
+                                                is_planned ? bin_count_ : (items + each - 1) / each,
+                                                Windows{scatter, indices, sorted, each});
+    }
+    for_each_index("SameSum::scatter::direct", exec, items, ScatterDirectly{scatter, indices});
   }
 
   PageStore<Exec> store_;
   std::optional<Exec> exec_;
-  Indices fixed_{};  // only its sizes are used
+  Indices fixed_{};  // on a device, only its sizes are used
   int bin_count_ = 0;
   Buffer<Bin, Space> bins_{"SameSum::scatter::bins"};
   Buffer<int, Space> items_{"SameSum::scatter::items"};
   Buffer<std::uint16_t, Space> places_{"SameSum::scatter::places"};
+  Buffer<std::int64_t, Space> copied_{"SameSum::scatter::indices"};
+  Buffer<FixedSum, Space> sums_{"SameSum::scatter::sums"};
 };
 
 template <class Exec>

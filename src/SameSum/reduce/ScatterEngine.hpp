@@ -30,7 +30,7 @@ class ScatterEngine {
  public:
   ScatterEngine();
 
-  /// Sorts the indices once, for add() without them.
+  /// Keeps the indices, for add() without them.
   void fix_indices(const Exec& exec, const Array& index, std::int64_t bins) const;
   void add(const Exec& exec, const Array* index, const Array& values, const Array& target, Op op) const;
 

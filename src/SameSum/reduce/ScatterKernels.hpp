@@ -50,8 +50,9 @@ struct Scatter {
     pages.add_term(account(bin, column), bin & (page_points - 1), term, Access::Shared);
   }
   template <int Words>
-  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t bin, int column, const Scaled<Words>& sum) const {
-    if (!is_nothing(sum)) pages.add(account(bin, column), bin & (page_points - 1), sum, Access::Shared);
+  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t bin, int column, const Scaled<Words>& sum,
+                                       Access access = Access::Shared) const {
+    if (!is_nothing(sum)) pages.add(account(bin, column), bin & (page_points - 1), sum, access);
   }
   SAMESUM_OUT_OF_LINE void spill(std::int64_t bin, int column, double term) const { add(bin, column, term); }
 };
@@ -151,6 +152,14 @@ struct ScatterThroughWindows {
       scatter.add(share.first_bin + point, column, window.sum_at(point));
     team.team_barrier();
   }
+};
+
+struct CopyIndices {
+  Pages pages;
+  Indices indices;
+  std::int64_t* copies;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t item) const { copies[item] = indices.checked(pages, item); }
 };
 
 struct CountGroups {

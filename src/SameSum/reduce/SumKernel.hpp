@@ -34,16 +34,19 @@ struct SumKernel {
   WideSum* unrounded;  // one of these two is given
   Value* rounded;
 
+  /// For each of so many `sums` that run at once. The second bound keeps a team's words within their room.
+  template <class Exec>
+  static std::int64_t teams_for(const Exec& exec, std::int64_t chunks, std::int64_t sums) {
+    const std::int64_t resident = exec.concurrency() / (8 * threads) * teams_per_processor;
+    return std::max(std::min((chunks * group + threads - 1) / threads, resident / sums), 1 + (chunks >> 17U));
+  }
+
   template <class Exec>
   static void launch(const char* label, const Exec& exec, InstanceScratch<Exec>& scratch, const Source& source,
                      WideSum* unrounded, Value* rounded) {
     const std::int64_t chunks = source.chunks();
-    const std::int64_t resident = exec.concurrency() / (8 * threads) * teams_per_processor;
-    // The second bound keeps a team's words within their room.
-    const std::int64_t teams =
-        std::max(std::min((chunks * group + threads - 1) / threads, resident), 1 + (chunks >> 17U));
     for_each_team<threads, teams_per_processor>(
-        label, exec, teams,
+        label, exec, teams_for(exec, chunks, 1),
         SumKernel{source, chunks, static_cast<Totals*>(scratch.zeros(sizeof(Totals))), unrounded, rounded});
   }
 
@@ -115,9 +118,7 @@ struct SumKernel {
     for (std::int64_t number = std::int64_t{team.league_rank()} * groups + team.team_rank() / group; number < chunks;
          number += step) {
       const auto chunk = source.chunk(number);
-      // Narrow items take longer to add than to load, so too few loads would be in flight.
-      if (sizeof(Item) <= 4 && number + step < chunks)
-        source.chunk(number + step).fetch(team.team_rank() % group, group);
+
       SAMESUM_KEEP_LOOP
       for (int done = 0; done < chunk.count; done += group * depth) {
         const int first = done + team.team_rank() % group;
