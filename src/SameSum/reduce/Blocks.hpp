@@ -65,9 +65,7 @@ class BlockOffsets {
 
   KOKKOS_FORCEINLINE_FUNCTION Offset operator()(int n) const {
     const int rows = x_.wraps_in(n);
-    // A product with an unsigned number of 32 bits takes a device fewer instructions.
-    return first_ + (static_cast<unsigned>(n) * jump_[0] + static_cast<unsigned>(rows) * jump_[1] +
-                     static_cast<unsigned>(y_.wraps_in(rows)) * jump_[2]);
+    return first_ + (n * jump_[0] + rows * jump_[1] + y_.wraps_in(rows) * jump_[2]);
   }
   [[nodiscard]] Offset step() const { return jump_[0]; }
   [[nodiscard]] int left_in_row(int n) const { return x_.steps_to_wrap(n); }
@@ -86,7 +84,7 @@ class BlockChunk {
     StridedItems<const T> reader;
     int count;
 
-    T operator()(int n) const { return reader.stride == 1 ? reader.data[n] : reader(n); }
+    KOKKOS_FORCEINLINE_FUNCTION T operator()(int n) const { return reader.stride == 1 ? reader.data[n] : reader(n); }
   };
 
   KOKKOS_FORCEINLINE_FUNCTION BlockChunk(const T* corner, const std::int64_t* stride, const std::int64_t* extent,

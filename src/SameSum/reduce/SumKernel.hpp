@@ -14,7 +14,8 @@ struct SumKernel {
   static constexpr int parts = Recipe<Item>::parts;
   static_assert(parts <= 32, "SameSum::sum: on a device, a value can have at most 32 parts");
   static constexpr int threads = 256;
-  static constexpr int teams_per_processor = parts > 1 ? 2 : 4;
+  // More parts, or a chunk with strides, need more registers.
+  static constexpr int teams_per_processor = parts > 1 ? 2 : sizeof(std::declval<Source>().chunk(0)) > 64 ? 3 : 4;
   static constexpr int group = 32;  // threads that share a chunk
 
   struct Totals {
@@ -76,11 +77,7 @@ struct SumKernel {
   }
 
  private:
-  static constexpr int depth = sizeof(Item) <= 4    ? 16
-                               : sizeof(Item) <= 8  ? 8
-                               : sizeof(Item) <= 16 ? 4
-                                                    : 2;  // loads in flight
-  static constexpr int batch_rows = depth < 8 ? depth : 8;
+  static constexpr int depth = sizeof(Item) <= 8 ? 8 : sizeof(Item) <= 16 ? 4 : 2;  // loads in flight
 
   template <class Team, class Visit>
   static KOKKOS_FORCEINLINE_FUNCTION void for_each_word(const Team& team, const Visit& visit) {
@@ -94,12 +91,12 @@ struct SumKernel {
   static KOKKOS_FORCEINLINE_FUNCTION void add_rows(const RoomFor<Item>* items, int part, int left, PartLevels& levels,
                                                    WideSum& sum) {
     constexpr int count = Recipe<Item>::count;
-    double batch[batch_length_for<Item>(batch_rows * count)];
+    double batch[batch_length_for<Item>(depth * count)];
     SAMESUM_UNROLL
-    for (int n = 0; n < batch_rows * count; ++n) put_in_batch(items[n / count].value, part, n % count, batch, n);
-    if (left <= (batch_rows - 1) * group) [[unlikely]] {
+    for (int n = 0; n < depth * count; ++n) put_in_batch(items[n / count].value, part, n % count, batch, n);
+    if (left <= (depth - 1) * group) [[unlikely]] {
       SAMESUM_UNROLL
-      for (int n = 0; n < batch_rows * count; ++n)
+      for (int n = 0; n < depth * count; ++n)
         if (left <= n / count * group) clear_in_batch<Item>(batch, n);
     }
     if constexpr (Recipe<Item>::has_factors) {
@@ -127,11 +124,8 @@ struct SumKernel {
         for (int row = 0; row < depth; ++row)
           if (first + row * group < chunk.count) items[row].value = chunk(first + row * group);
         SAMESUM_UNROLL
-        for (int row = 0; row < depth; row += batch_rows) {
-          SAMESUM_UNROLL
-          for (int part = 0; part < parts; ++part)
-            add_rows(items + row, part, chunk.count - first - row * group, levels[part], scratch.sum[part]);
-        }
+        for (int part = 0; part < parts; ++part)
+          add_rows(items, part, chunk.count - first, levels[part], scratch.sum[part]);
       }
     }
     SAMESUM_UNROLL
