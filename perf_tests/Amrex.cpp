@@ -1,34 +1,8 @@
 // clang-format off
 #include <AMReX_FluxRegister.H>
 #include <AMReX_MultiFabUtil.H>
-#include <AMReX_ParmParse.H>
 #include <AMReX_Version.H>
-
-namespace amrex::mpidatatypes {}
-
-namespace Bench {
-namespace {
-
-/// It stands before mpi.h, whose macros would hide the names that an AMReX without MPI defines.
-struct AmrexRuntime {
-  AmrexRuntime() {
-    using namespace amrex::mpidatatypes;
-    int argc = 0;
-    char** argv = nullptr;
-    amrex::Initialize(argc, argv, false, MPI_COMM_WORLD, [] {
-      amrex::ParmParse options("amrex");
-      options.add("verbose", 0);
-      options.add("signal_handling", 0);
-    });
-  }
-  AmrexRuntime(const AmrexRuntime&) = delete;
-  AmrexRuntime& operator=(const AmrexRuntime&) = delete;
-  ~AmrexRuntime() { amrex::Finalize(); }
-};
-
-}  // namespace
-}  // namespace Bench
-
+#include "AmrexRuntime.hpp"
 #include <SameSum/interop/Amrex.hpp>
 
 #include "Mesh.hpp"

@@ -76,5 +76,6 @@ void add_allreduce_case(Case& given);
 void add_fingerprint_case(Case& given);
 void add_flat_deposit_case(Case& given);
 void add_plan_share_case(Case& given);
+void add_particle_to_mesh_case(Case& given);  // only with AMReX
 
 }  // namespace Bench

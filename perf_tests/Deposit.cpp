@@ -36,6 +36,29 @@ struct PlainSpline {
   }
 };
 
+/// A host's own type of list, with its particles in structs.
+struct Structs {
+  const double* numbers;
+  std::size_t count;
+
+  [[nodiscard]] std::size_t size() const { return count; }
+  [[nodiscard]] KOKKOS_FUNCTION double position(std::int64_t i, int direction) const {
+    return numbers[4 * i + direction];
+  }
+  [[nodiscard]] KOKKOS_FUNCTION double weight(std::int64_t i, int /*component*/) const { return numbers[4 * i + 3]; }
+};
+
+Prepared prepare_structs(const ParticleInput& input) {
+  const Kokkos::View<double**, Kokkos::LayoutRight> numbers("structs", input.positions.extent(0), 4);
+  Kokkos::deep_copy(Kokkos::subview(numbers, Kokkos::ALL, std::pair(0, 3)), input.positions);
+  Kokkos::deep_copy(Kokkos::subview(numbers, Kokkos::ALL, std::pair(3, 4)), input.weights);
+  std::vector<Structs> lists;
+  for (const auto& [first, end] : input.lists()) lists.push_back({numbers.data() + 4 * first, end - first});
+  const auto plan = std::make_shared<SameSum::DepositPlan<3, SameSum::BSpline<1>>>(Exec(), input.layout, input.geometry,
+                                                                                   SameSum::BSpline<1>{});
+  return {[plan, lists, kept = numbers, &input] { SameSum::deposit(Exec(), *plan, lists, input.field); }};
+}
+
 /// The particles' cube is a refined patch in the corner of a domain that is twice as wide.
 template <class Shape, class MakeList>
 Prepared prepare_two_levels(const ParticleInput& input, const Shape& shape, const MakeList& make_list) {
@@ -75,6 +98,8 @@ void add_variants(const Case& given, const ParticleSettings& settings, int order
   if (!settings.has_one_list)
     add_variant(given, "two_levels",
                 [=] { return prepare_two_levels(lazy.get(), SameSum::BSpline<Order>{}, make_list); });
+  if (Order == 1 && settings.components == 1 && !settings.has_one_list)
+    add_variant(given, "structs", [=] { return prepare_structs(lazy.get()); });
   add_in_kernel_variants(given, lazy, (Order + 1) / 2 + (Order % 2 == 0 && settings.centering[0].is_nodal(0) ? 1 : 0),
                          [](const ParticleInput& input) {
                            return PlainSpline<Order>{

@@ -5,6 +5,9 @@
 #include "common/Runtime.hpp"
 
 namespace Bench {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+
 namespace {
 
 struct CheckedInput {
@@ -27,7 +30,6 @@ struct CheckedInput {
 }  // namespace
 
 void add_fingerprint_case(Case& given) {
-  using Exec = Kokkos::DefaultExecutionSpace;
   const LazyInput<CheckedInput, std::array<int, 3>> lazy({given.small_number("cells", 256, 1, 2048),
                                                           given.small_number("box", 64, 1, 2048),
                                                           given.small_number("comps", 1, 1, 1024)});

@@ -19,6 +19,8 @@ With no --case it runs a standard table. The operations, with their defaults:
   deposit       cells=96 box=32 order=1 ppc=8 arrangement=tile|cell|random clustered=0 moved=0 (percent)
                 spread=0 (bits) comps=1 nodal=0 lists=box|rank, or particles=N for ppc
   flat_deposit  dims=2 cells=1024 box=128 ppc=8 comps=1
+  particle_to_mesh
+                cells=96 box=32 ppc=8, in a build with AMReX
   esirkepov     cells=96 box=32 ppc=8 arrangement=tile|cell|random clustered=0
   scatter_add   n=16777216 bins=65536
   sum, dot, inclusive_scan
@@ -52,25 +54,18 @@ std::vector<std::string> standard_table() {
 }
 
 void add_case(const std::string& text) {
-  const std::map<std::string, void (*)(Bench::Case&)> operations{{"sum_boundary", Bench::add_mesh_case},
-                                                                 {"fill_boundary", Bench::add_mesh_case},
-                                                                 {"override_sync", Bench::add_mesh_case},
-                                                                 {"parallel_add", Bench::add_mesh_case},
-                                                                 {"sum_fine_to_coarse", Bench::add_mesh_case},
-                                                                 {"average_down", Bench::add_mesh_case},
-                                                                 {"reflux", Bench::add_mesh_case},
-
-                                                                 {"deposit", Bench::add_deposit_case},
-                                                                 {"esirkepov", Bench::add_esirkepov_case},
-                                                                 {"scatter_add", Bench::add_scatter_case},
-                                                                 {"sum", Bench::add_reduce_case},
-                                                                 {"dot", Bench::add_reduce_case},
-                                                                 {"inclusive_scan", Bench::add_reduce_case},
-                                                                 {"reduce_by_key", Bench::add_reduce_case},
-                                                                 {"allreduce", Bench::add_allreduce_case},
-                                                                 {"fingerprint", Bench::add_fingerprint_case},
-                                                                 {"flat_deposit", Bench::add_flat_deposit_case},
-                                                                 {"plan_share", Bench::add_plan_share_case}};
+  std::map<std::string, void (*)(Bench::Case&)> operations{
+      {"deposit", Bench::add_deposit_case},           {"esirkepov", Bench::add_esirkepov_case},
+      {"flat_deposit", Bench::add_flat_deposit_case}, {"scatter_add", Bench::add_scatter_case},
+      {"allreduce", Bench::add_allreduce_case},       {"fingerprint", Bench::add_fingerprint_case},
+      {"plan_share", Bench::add_plan_share_case}};
+  for (const char* name : {"sum_boundary", "fill_boundary", "override_sync", "parallel_add", "sum_fine_to_coarse",
+                           "average_down", "reflux"})
+    operations[name] = Bench::add_mesh_case;
+  for (const char* name : {"sum", "dot", "inclusive_scan", "reduce_by_key"}) operations[name] = Bench::add_reduce_case;
+#ifdef SAMESUM_WITH_AMREX
+  operations["particle_to_mesh"] = Bench::add_particle_to_mesh_case;
+#endif
   Bench::Case given(text);
   if (!operations.contains(given.operation()))
     throw std::runtime_error("'" + given.operation() + "' is no operation\n" + usage);

@@ -16,8 +16,8 @@ constexpr int box_cells = 16;
 /// The middle rank's view of a cube of boxes that are dealt out in Morton order.
 std::shared_ptr<LayoutData> layout_seen_by_one(int boxes_a_side, int ranks) {
   const auto domain = Examples::cube<3>(boxes_a_side * box_cells);
-  const auto layout = std::make_shared<LayoutData>(MPI_COMM_SELF, 3, region_of(domain), Index3{1, 1, 1},
-                                                   std::vector<Region>{}, std::vector<int>{});
+  auto layout = std::make_shared<LayoutData>(MPI_COMM_SELF, 3, region_of(domain), Index3{1, 1, 1},
+                                             std::vector<Region>{}, std::vector<int>{});
   std::vector<std::pair<std::uint64_t, SameSum::Box<3>>> in_order;
   for (const auto& box : Examples::chop(domain, box_cells)) {
     std::uint64_t code = 0;

@@ -153,6 +153,10 @@ void add_variants(const Case& given, const ReduceSettings& settings) {
     variants.add("auto", [](const Input& in) { SameSum::sum(Exec(), in.values, in.result); });
     variants.add_cub(BENCH_CUB(DeviceReduce::Sum, in.values.data(), in.result.data()));
     variants.add("to_host", [](const Input& in) { (void)SameSum::sum(Exec(), in.values); });
+    variants.add("strided", [](const Input& in) {
+      const Kokkos::View<T**, Kokkos::LayoutRight> pairs(in.values.data(), in.values.size() / 2, 2);
+      SameSum::sum(Exec(), Kokkos::subview(pairs, Kokkos::ALL, 0), in.result);
+    });
     variants.add("kokkos", [](const Input& in) {
       T sum = 0;
       Kokkos::parallel_reduce("kokkos", Range(0, in.settings.count), AddUp<T, false>{in.values.data(), nullptr},

@@ -19,7 +19,7 @@ struct Advance {
   KOKKOS_FUNCTION void operator()(int i) const { x(i) = Kokkos::fma(3.9 * x(i), 1 - x(i), 0.02 * mean); }
 };
 
-struct PlainSum {
+struct InOrder {
   Vector x;
   bool is_reversed;
 
@@ -64,7 +64,7 @@ TEST(Feedback, ThroughPlainSumsDrifts) {
   const auto in_order = [](bool is_reversed) {
     return last_mean(0, 1, [=](const Vector& x) {
       double sum = 0;
-      Kokkos::parallel_reduce("plain", x.size(), PlainSum{x, is_reversed}, sum);
+      Kokkos::parallel_reduce("plain", x.size(), InOrder{x, is_reversed}, sum);
       return sum / sites;
     });
   };

@@ -76,9 +76,9 @@ class HostCode : public ::testing::Test {
 
   /// For hosts with a View (i, j, k, component) for each block.
   template <class T>
-  [[nodiscard]] std::vector<Kokkos::View<T****, Kokkos::LayoutRight>> points_first(int points, int components) const {
+  [[nodiscard]] std::vector<Kokkos::View<T****, Kokkos::LayoutRight>> points_first(int points, int values) const {
     std::vector<Kokkos::View<T****, Kokkos::LayoutRight>> views;
-    for (std::size_t b = 0; b < blocks.size(); ++b) views.emplace_back("block", points, points, points, components);
+    for (std::size_t b = 0; b < blocks.size(); ++b) views.emplace_back("block", points, points, points, values);
     return views;
   }
   static constexpr auto by_ijkc = [](auto& views, auto b, int c, auto i, auto j, auto k) -> auto& {

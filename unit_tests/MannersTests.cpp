@@ -11,30 +11,31 @@ struct Events {
   std::vector<std::string> kernels;
   std::vector<std::string> global_fences;
 };
-Events seen;
+Events events_seen;
 
 Events events_of(const std::function<void()>& call) {
   namespace Tools = Kokkos::Tools::Experimental;
-  seen = {};
+  events_seen = {};
   Tools::set_allocate_data_callback(
       [](Kokkos_Profiling_SpaceHandle, const char* name, const void*, std::uint64_t bytes) {
-        if (bytes > 0) seen.allocations.emplace_back(name);  // Kokkos asks for no bytes at each team launch on CUDA
+        if (bytes > 0)
+          events_seen.allocations.emplace_back(name);  // Kokkos asks for no bytes at each team launch on CUDA
       });
   Tools::set_begin_parallel_for_callback(
-      [](const char* name, std::uint32_t, std::uint64_t*) { seen.kernels.emplace_back(name); });
+      [](const char* name, std::uint32_t, std::uint64_t*) { events_seen.kernels.emplace_back(name); });
   Tools::set_begin_fence_callback([](const char* name, std::uint32_t id, std::uint64_t*) {
     const auto all_instances =
         Tools::int_for_synchronization_reason(Tools::SpecialSynchronizationCases::GlobalDeviceSynchronization);
     // Kokkos fences globally around each kernel while a tool listens.
     if (Tools::identifier_from_devid(id).instance_id == all_instances &&
         !std::string(name).starts_with("Kokkos::Tools"))
-      seen.global_fences.emplace_back(name);
+      events_seen.global_fences.emplace_back(name);
   });
   call();
   Tools::set_allocate_data_callback(nullptr);
   Tools::set_begin_parallel_for_callback(nullptr);
   Tools::set_begin_fence_callback(nullptr);
-  return seen;
+  return events_seen;
 }
 
 void expect_good_manners(const std::function<void()>& call) {

@@ -205,6 +205,7 @@ void expect_exact_halves(int fraction_bits) {
     const int top = random.between(1, ((2 * bias + 1) << fraction_bits) - 1);
     std::vector<std::uint16_t> bits(random.between(1, trial % 2 == 0 ? 4 : 3000));
     std::vector<double> values;
+    values.reserve(bits.size());
     for (auto& each : bits) values.push_back(decoded(each = random.between(0, top) + 0x8000 * random.between(0, 1)));
     if (trial == 0) values[0] = decoded(bits[0] = (2 * bias + 1) << fraction_bits);
     const auto memory = to_device(bits);

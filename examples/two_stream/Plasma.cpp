@@ -40,7 +40,7 @@ Plasma::Plasma(int cells, int box, int per_cell, SameSum::Op op)
       deposition_(exec_, layout_, {{0}, {1}}, SameSum::BSpline<1>{}),
       to_solver_(exec_, whole_, layout_),
       from_solver_(exec_, layout_, whole_),
-      electrons_{{"electrons", 0}, -0.5 / per_cell} {
+      electrons_{Kokkos::View<Electron*>("electrons", 0), -0.5 / per_cell} {
   std::vector<Electron> beams;
   for (int cell = 0; cell < cells; ++cell) {
     rank_of_cell_.push_back(layout_.owner(cell / box_));

@@ -31,11 +31,11 @@ class Recorder::Log {
     if (!fault.empty()) std::fprintf(stderr, "%s\n", fault.c_str());
   }
 
-  void put(const char* call, const std::string& line) {
+  void put(const char* caller, const std::string& line) {
     if (file_ && std::fwrite(line.data(), 1, line.size(), file_.get()) == line.size() && std::fflush(file_.get()) == 0)
       return;
     has_failed_ = true;
-    Impl::fail(call, "cannot write ", path_, ": ", std::strerror(errno), "; set SAMESUM_LOG to another file");
+    Impl::fail(caller, "cannot write ", path_, ": ", std::strerror(errno), "; set SAMESUM_LOG to another file");
   }
 
   Impl::Communicator comm;

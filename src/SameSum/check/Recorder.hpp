@@ -37,7 +37,7 @@ class Recorder {
   template <ExecutionSpace Exec, Fingerprinted Given>
   void record(const Exec& exec, std::string_view label, std::int64_t step, const Given& given) {
     if (!is_on()) return;
-    const MPI_Comm ranks = comm();
+    MPI_Comm ranks = comm();
     write(label, step, Impl::findings_of(call, exec, &ranks, given, true));
   }
 

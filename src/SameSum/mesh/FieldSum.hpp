@@ -11,7 +11,7 @@ namespace Impl {
 template <class T, class Exec, class SourceOf>
 std::vector<WideSum> totals_by_component(const SumCall& call, const Exec& exec, const FieldPart& field,
                                          const SourceOf& source_of) {
-  const MPI_Comm comm = usable_field(call.name, field).layout->comm.get();
+  MPI_Comm comm = usable_field(call.name, field).layout->comm.get();
   std::vector<WideSum> totals(field.count * Decomposer<T>::parts + 1);
   add_over_ranks(call.name, comm, totals, [&] { add_sources(call, exec, field.count, source_of, totals.data()); });
   return totals;
@@ -44,6 +44,7 @@ template <ExecutionSpace Exec, Summable T, int Dim, class Space>
 [[nodiscard]] std::vector<T> component_sums(const Exec& exec, const Field<T, Dim, Space>& field) {
   const auto totals = Impl::sum_totals<T>(exec, Impl::part_for<Exec>(field));
   std::vector<T> sums;
+  sums.reserve(field.component_count());
   for (int c = 0; c < field.component_count(); ++c)
     sums.push_back(Impl::value_of<T>(&totals[c * Decomposer<T>::parts]));
   return sums;

@@ -76,7 +76,7 @@ class HostWindow {
   template <class T>
   struct Zeros {
     struct Free {
-      void operator()(T* data) const { std::free(data); }
+      void operator()(T* memory) const { std::free(memory); }
     };
     std::unique_ptr<T, Free> data;
     std::size_t count = 0;

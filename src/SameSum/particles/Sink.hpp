@@ -18,10 +18,10 @@ struct DeviceSinkState {
 
     template <int Dim>
     KOKKOS_FORCEINLINE_FUNCTION void add(const Index& index, int component, double term) const {
-      const Target& target = state.target;
-      if (!target.has_or_report(component) || is_nothing(term)) return;
-      const Index at = index.minus<Dim>(target.frame.first_index);
-      target.add_from_sink<Dim>(at[0], at[1], at[2], component, term);
+      const Target& sums = state.target;
+      if (!sums.has_or_report(component) || is_nothing(term)) return;
+      const Index at = index.minus<Dim>(sums.frame.first_index);
+      sums.add_from_sink<Dim>(at[0], at[1], at[2], component, term);
     }
   };
 };

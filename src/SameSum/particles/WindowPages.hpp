@@ -126,7 +126,7 @@ class SumStream {
 
   KOKKOS_FORCEINLINE_FUNCTION std::uint64_t* word(const Block* block, int offset, int limb) const {
     const auto n = static_cast<unsigned>(limb - first_limb_);
-    const std::uint32_t known = n < sizeof block->page / sizeof *block->page ? block->page[n] : Pages::no_page;
+    const std::uint32_t known = n < std::extent_v<decltype(block->page)> ? block->page[n] : Pages::no_page;
     return pages_.page(known != Pages::no_page ? known : pages_.number_for(block->account, limb)) + offset;
   }
 
