@@ -37,7 +37,7 @@ struct PlainSpline {
 };
 
 /// A host's own type of list, with its particles in structs.
-struct Structs {
+struct InterleavedList {
   const double* numbers;
   std::size_t count;
 
@@ -52,7 +52,7 @@ Prepared prepare_structs(const ParticleInput& input) {
   const Kokkos::View<double**, Kokkos::LayoutRight> numbers("structs", input.positions.extent(0), 4);
   Kokkos::deep_copy(Kokkos::subview(numbers, Kokkos::ALL, std::pair(0, 3)), input.positions);
   Kokkos::deep_copy(Kokkos::subview(numbers, Kokkos::ALL, std::pair(3, 4)), input.weights);
-  std::vector<Structs> lists;
+  std::vector<InterleavedList> lists;
   for (const auto& [first, end] : input.lists()) lists.push_back({numbers.data() + 4 * first, end - first});
   const auto plan = std::make_shared<SameSum::DepositPlan<3, SameSum::BSpline<1>>>(Exec(), input.layout, input.geometry,
                                                                                    SameSum::BSpline<1>{});
