@@ -201,10 +201,10 @@ TEST(AmrexAdapter, DepositsBeyondTheParticlesGridsAndClearsNothingOnAnError) {
   const amrex::Geometry geometry = cube(16);
   const MultiFab part = filled(amrex::Box(IntVect(0), IntVect(7)), 4, IntVect(0), 1, 1);
   Container particles(geometry, part.DistributionMap(), part.boxArray());
-  particles.InitRandom(2000, 5, {{0.25}, {}, {2}, {}}, true, amrex::RealBox({0, 0, 0}, {0.5, 0.5, 0.5}));
+  particles.InitNRandomPerCell(4, {{0.25}, {}, {2}, {}});
   MultiFab mesh = filled(geometry.Domain(), 5, IntVect(0), 1, 1);
   deposit_exactly(plans, particles, mesh, true);
-  EXPECT_NEAR(mesh.sum(1), 500, 1e-10);
+  EXPECT_NEAR(mesh.sum(1), 512, 1e-10);
 
   MultiFab with_holes = twin_of(part);
   EXPECT_TRUE(refuses("drop_in_holes", [&] { deposit_exactly(plans, particles, with_holes, true); }));
