@@ -35,29 +35,27 @@ struct SummaryKernel {
   std::int64_t chunks;
   std::int64_t teams;
   Summary* summaries;
-  int blocks;
-  int copies;  // of the summaries, so that few teams add to the same one
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const int groups = threads_in<threads>(team) / Lanes::count();
     const std::int64_t end = chunks * (team.league_rank() + 1) / teams;
-    Summary* totals = summaries + team.league_rank() % copies * blocks;
     Summary summary;
     int block = 0;
     for (std::int64_t chunk = chunks * team.league_rank() / teams + team.team_rank() / Lanes::count(); chunk < end;
          chunk += groups) {
       if (const int next = source.block_of(chunk); next != block) {
-        flush(summary, totals[block]);
+        flush(summary, block);
         summary = {};
         block = next;
       }
       source.template summarize<WithRange>(chunk, summary);
     }
-    flush(summary, totals[block]);
+    flush(summary, block);
   }
 
-  static KOKKOS_FUNCTION void flush(const Summary& summary, Summary& total) {
+  KOKKOS_FUNCTION void flush(const Summary& summary, int block) const {
+    Summary& total = summaries[block];
     const Hash hash{Lanes::sum(summary.hash.low), Lanes::sum(summary.hash.high)};
     if (Lanes::rank() == 0 && (hash.low | hash.high) != 0) {
       Kokkos::atomic_add(&total.hash.low, hash.low);
@@ -75,8 +73,6 @@ struct SummaryKernel {
 template <class Exec, class SourceAt>
 void summarize(const Exec& exec, std::size_t count, const SourceAt& source_at, Findings& findings) {
   using Source = decltype(source_at(0));
-  const auto blocks = static_cast<int>(findings.summaries.size());
-  const int copies = runs_on_host<Exec> ? 1 : std::max(1, 128 / blocks);
   const auto launch_all = [&](Summary* summaries) {
     for (std::size_t n = 0; n < count; ++n) {
       const Source source = source_at(n);
@@ -87,15 +83,15 @@ void summarize(const Exec& exec, std::size_t count, const SourceAt& source_at, F
       const auto launch = [&](const auto& kernel) {
         for_each_team<256, 4>("SameSum::fingerprint", exec, teams, kernel);
       };
-      findings.is_for_log() ? launch(SummaryKernel<Source, true>{source, chunks, teams, summaries, blocks, copies})
-                            : launch(SummaryKernel<Source, false>{source, chunks, teams, summaries, blocks, copies});
+      findings.is_for_log() ? launch(SummaryKernel<Source, true>{source, chunks, teams, summaries})
+                            : launch(SummaryKernel<Source, false>{source, chunks, teams, summaries});
     }
   };
   if constexpr (runs_on_host<Exec>) {
     launch_all(findings.summaries.data());
   } else {
     for (std::size_t n = 0; n < count; ++n) (void)source_at(n);  // it may throw, and the zeros must then be clean
-    const std::size_t bytes = sizeof(Summary) * blocks * copies;
+    const std::size_t bytes = findings.summaries.size() * sizeof(Summary);
     InstanceScratch<Exec> scratch(exec);
     void* on_device = scratch.zeros(bytes);
     void* on_host = scratch.on_host(bytes);
@@ -103,8 +99,7 @@ void summarize(const Exec& exec, std::size_t count, const SourceAt& source_at, F
     copy_bytes<StagingSpace<Exec>, typename Exec::memory_space>(exec, on_host, on_device, bytes);
     zero_bytes(exec, on_device, bytes);
     exec.fence("SameSum::fingerprint (the host reads the result)");
-    for (int n = 0; n < blocks * copies; ++n)
-      findings.summaries[n % blocks].merge(static_cast<const Summary*>(on_host)[n]);
+    std::copy_n(static_cast<const Summary*>(on_host), findings.summaries.size(), findings.summaries.data());
   }
 }
 

@@ -14,8 +14,7 @@ struct SumKernel {
   static constexpr int parts = Recipe<Item>::parts;
   static_assert(parts <= 32, "SameSum::sum: on a device, a value can have at most 32 parts");
   static constexpr int threads = 256;
-  // More parts, or a chunk with strides, need more registers.
-  static constexpr int teams_per_processor = parts > 1 ? 2 : sizeof(std::declval<Source>().chunk(0)) > 64 ? 3 : 4;
+  static constexpr int teams_per_processor = parts > 1 ? 2 : 4;
   static constexpr int group = 32;  // threads that share a chunk
 
   struct Totals {
